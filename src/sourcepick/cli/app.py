@@ -1,0 +1,30 @@
+"""The ``sourcepick`` command. Each command imports what it needs when it runs, which keeps ``--help`` quick."""
+
+import logging
+import sys
+
+import typer
+
+from sourcepick.cli import pooling, reporting, selecting, studies, tables
+from sourcepick.core.errors import InputError
+
+app = typer.Typer(
+    help="Tells you what to transfer from in reinforcement learning.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for group in (studies, tables, selecting, pooling, reporting):
+    app.add_typer(group.app)
+
+
+def main() -> None:
+    log = logging.getLogger("sourcepick")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="sourcepick")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

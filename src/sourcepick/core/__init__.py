@@ -1,0 +1,1 @@
+"""Plain values and the interfaces that every other layer shares."""

@@ -1,0 +1,108 @@
+"""The interface of a learning algorithm: a Learner holds settings and starts Agents, which learn."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from sourcepick.core.errors import InputError
+
+if TYPE_CHECKING:
+    import gymnasium
+    import numpy as np
+
+Weights = Mapping[str, "np.ndarray"]
+"""A policy as it is stored and transferred: named arrays of numbers or text, never objects."""
+
+MakeEnv = Callable[[], "gymnasium.Env"]
+
+UNLIMITED = 2**62
+
+
+class Budget(NamedTuple):
+    """How long to train: until either limit is reached."""
+
+    episodes: int = UNLIMITED
+    steps: int = UNLIMITED
+
+
+class Effort(NamedTuple):
+    """What was really played."""
+
+    episodes: int
+    steps: int
+
+
+class Score(NamedTuple):
+    """The mean undiscounted return of an evaluation, and the steps that it took."""
+
+    mean_return: float
+    steps: int
+
+
+class Agent(ABC):
+    """One policy that is being trained on one task."""
+
+    def __init__(self, make_env: MakeEnv) -> None:
+        self.make_env = make_env
+
+    @abstractmethod
+    def train(self, budget: Budget) -> Effort:
+        """Go on learning from where the last call stopped. Raises DivergedError if learning blows up."""
+
+    @abstractmethod
+    def act(self, observation: Any) -> Any:
+        """The greedy action for one observation. Acting neither learns nor disturbs later training."""
+
+    @abstractmethod
+    def weights(self) -> Weights:
+        """A copy of all that ``Learner.start`` needs to take up this policy on another task."""
+
+    def evaluate(self, episodes: int, seed: int) -> Score:
+        """Play the frozen, greedy policy. Episode i is seeded with ``seed + i``."""
+        env, total, steps = self._evaluation_env, 0.0, 0
+        for episode in range(episodes):
+            observation, _ = env.reset(seed=seed + episode)
+            terminated = truncated = False
+            while not (terminated or truncated):
+                observation, reward, terminated, truncated, _ = env.step(self.act(observation))
+                total += float(reward)
+                steps += 1
+        return Score(total / episodes, steps)
+
+    @cached_property
+    def _evaluation_env(self) -> gymnasium.Env:
+        # Training may be in the middle of an episode, so evaluation has an environment of its own.
+        return self.make_env()
+
+
+class Learner(ABC):
+    """A learning algorithm with its settings, which are the keyword arguments of its constructor."""
+
+    version: str = "1"
+    """Raise it when results would change; a study then measures afresh."""
+
+    @abstractmethod
+    def start(self, make_env: MakeEnv, seed: int, weights: Weights | None = None) -> Agent:
+        """An agent that starts from ``weights``, or from scratch. All its randomness comes from ``seed``."""
+
+    def settings(self) -> dict[str, Any]:
+        """Every setting that affects results, defaults included, as JSON values.
+
+        A study adds these to the settings that the user wrote, so a learner that has no others can skip it.
+        """
+        return {}
+
+    def check(self, env: gymnasium.Env) -> None:  # noqa: B027
+        """Raise InputError if the environment's spaces do not suit this learner."""
+
+    def read(self, path: Path) -> Weights:
+        """The weights of a policy that the user trained with this learner's own library."""
+        raise InputError(f"This learner cannot read {path}. Save the policy as an .npz file of its weights.")
+
+    def export(self, weights: Weights, path: Path) -> bool:
+        """Write the policy in the format of this learner's own library. False if it has none."""
+        return False

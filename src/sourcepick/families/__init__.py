@@ -1,0 +1,1 @@
+"""Task families: sets of environments that differ in a few parameters."""

@@ -1,0 +1,1 @@
+"""Learning algorithms, from environments and from logged transitions."""

@@ -1,0 +1,1 @@
+"""Choosing sources from a transfer table: models, validation and planners."""

@@ -1,0 +1,1 @@
+"""What each command does. Measuring and selecting meet only here."""
