@@ -1,4 +1,4 @@
-"""The ``sourcepick`` command. Each command imports what it needs when it runs, which keeps ``--help`` quick."""
+"""The ``sourcepick`` command. A command imports what it needs when it runs, so ``--help`` is quick."""
 
 import logging
 import sys
