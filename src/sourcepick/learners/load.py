@@ -1,0 +1,55 @@
+"""Building the learner that a study names."""
+
+import inspect
+from collections.abc import Mapping
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from sourcepick.core.errors import InputError, unknown
+from sourcepick.core.family import Family
+from sourcepick.core.learner import Learner
+from sourcepick.core.plugins import load_object, names_code
+
+_BUILT_IN = {
+    "sarsa": ("sarsa.learner", "Sarsa"),
+    "ppo": ("sb3.algorithms", "PPO"),
+    "sac": ("sb3.algorithms", "SAC"),
+    "dqn": ("sb3.algorithms", "DQN"),
+}
+
+
+def load_learner(name: str, settings: Mapping[str, Any], family: Family, folder: Path = Path()) -> Learner:
+    """The learner called "sarsa", "ppo", "sac", "dqn" or ``module:Class``, set up for the family."""
+    kind = _find(name, folder)
+    chosen = {**family.learner_defaults(name), **settings}
+    accepted = inspect.signature(kind).parameters
+    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
+        for setting in chosen.keys() - accepted.keys():
+            raise unknown(f"setting of {name}", setting, accepted)
+    try:
+        return kind(**chosen)
+    except InputError:
+        raise
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, e['loc']))} = {e['input']!r}: {e['msg']}" for e in error.errors())
+        raise InputError(f"Bad setting of {name}: {'; '.join(faults)}.") from error
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Cannot set up {name} with {chosen}: {error}") from error
+
+
+def _find(name: str, folder: Path) -> type[Learner]:
+    if names_code(name):
+        kind = load_object(name, folder)
+        if not (isinstance(kind, type) and issubclass(kind, Learner)):
+            raise InputError(f"{name} must be a subclass of sourcepick.Learner.")
+        return kind
+    if name not in _BUILT_IN:
+        raise unknown("learner", name, [*_BUILT_IN, "module:Class"])
+    module, attribute = _BUILT_IN[name]
+    if module.startswith("sb3") and find_spec("stable_baselines3") is None:
+        raise InputError(f"The learner {name!r} needs Stable-Baselines3: pip install 'sourcepick[sb3]'.")
+    return getattr(import_module(f"sourcepick.learners.{module}"), attribute)
