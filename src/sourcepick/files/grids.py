@@ -1,0 +1,157 @@
+"""From a CSV, TSV, Parquet or Excel file to a grid of cells under a header."""
+
+import codecs
+import csv
+import io
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.csv
+
+from sourcepick.core.errors import InputError, unknown
+
+log = logging.getLogger(__name__)
+
+HEAD_ROWS = 50
+"""The header is among this many rows."""
+
+
+class Grid(NamedTuple):
+    header: list[str]
+    columns: list[pa.ChunkedArray]
+    """Text, unless the format has types of its own."""
+    first_row: int
+    """The number, as a spreadsheet shows it, of the first row under the header."""
+    separator: str = ""
+
+
+def read_grid(path: Path, expect: Sequence[str], encoding: str, worksheet: str | None) -> Grid:
+    try:
+        match path.suffix.lower():
+            case ".parquet" | ".pq":
+                return _read_parquet(path)
+            case ".xlsx" | ".xlsm" | ".xls" | ".ods":
+                return _read_workbook(path, expect, worksheet)
+            case _:
+                return _read_text(path, expect, encoding)
+    except UnicodeError as error:
+        raise InputError(
+            f"{path} is not {encoding} text. Save it as CSV UTF-8, or import it with --encoding "
+            "(cp1252 for a western European spreadsheet, utf-16 for its Unicode text)."
+        ) from error
+    except (OSError, LookupError, csv.Error, pa.ArrowException) as error:
+        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
+
+
+def _read_parquet(path: Path) -> Grid:
+    import pyarrow.parquet
+
+    with path.open("rb") as file:
+        table = pyarrow.parquet.ParquetFile(file).read()
+    # pandas stores its index last, but it labels the rows, as it does in a CSV file.
+    index = (table.schema.pandas_metadata or {}).get("index_columns", ())
+    names = sorted(table.column_names, key=lambda name: name not in index)
+    columns = [
+        column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+        for column in table.select(names).columns
+    ]
+    return Grid(names, columns, first_row=1)
+
+
+def _read_workbook(path: Path, expect: Sequence[str], worksheet: str | None) -> Grid:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        if worksheet is not None and worksheet not in book.sheet_names:
+            raise unknown(f"worksheet of {path}", worksheet, book.sheet_names)
+        sheets = {
+            name: rows
+            for name in ([worksheet] if worksheet else book.sheet_names)
+            if (rows := book.get_sheet_by_name(name).to_python(skip_empty_area=False))
+        }
+    except CalamineError as error:
+        raise InputError(f"Cannot read {path} as a workbook: {error}.") from error
+    heads = {name: [list(map(_text, row)) for row in rows[:HEAD_ROWS]] for name, rows in sheets.items()}
+    fitting = [name for name in sheets if _row_with(heads[name], expect) is not None] or list(sheets)
+    if not fitting:
+        return Grid([], [], 1)
+    name = fitting[0]
+    if len(fitting) > 1:
+        log.warning("%s has several worksheets; reading %r.", path, name)
+    at = _header_row(heads[name], expect)
+    return Grid(heads[name][at], _columns(sheets[name][at + 1 :]), first_row=at + 2)
+
+
+def _read_text(path: Path, expect: Sequence[str], encoding: str) -> Grid:
+    content = path.read_bytes().decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
+
+    def rows(separator: str, limit: int | None = None) -> list[list[str]]:
+        lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
+        return list(islice(csv.reader(lines, delimiter=separator), limit))
+
+    heads = {separator: rows(separator, HEAD_ROWS) for separator in "\t;,|"}
+    # Commas lose a tie, since numbers and names hold them too.
+    separator = max(heads, key=lambda s: (_row_with(heads[s], expect) is not None, _regularity(heads[s])))
+    head = heads[separator]
+    if not any(cell.strip() for row in head for cell in row):
+        return Grid([], [], 1)
+    at = _header_row(head, expect)
+    names = [str(position) for position in range(len(head[at]))]
+    try:
+        if any("\n" in cell or "\r" in cell for row in head[: at + 1] for cell in row):
+            raise pa.ArrowInvalid("Arrow skips lines, not rows")
+        columns = pyarrow.csv.read_csv(
+            pa.py_buffer(content),
+            pyarrow.csv.ReadOptions(column_names=names, skip_rows=at + 1, block_size=1 << 24),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, newlines_in_values=b'"' in content, ignore_empty_lines=False
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        ).columns
+    except pa.ArrowInvalid:  # Arrow is the fast reader, but only of rows that are all as long as the header.
+        columns = _columns(rows(separator)[at + 1 :])
+    return Grid(head[at], columns, at + 2, separator)
+
+
+def _regularity(rows: list[list[str]]) -> int:
+    """How many rows split into the same number of cells."""
+    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+
+
+def _row_with(rows: list[list[str]], names: Sequence[str]) -> int | None:
+    wanted = {name.strip().casefold() for name in names}
+    found = (at for at, row in enumerate(rows) if wanted <= {cell.strip().casefold() for cell in row})
+    return next(found, None) if wanted else None
+
+
+def _header_row(rows: list[list[str]], expect: Sequence[str]) -> int:
+    """The row with the expected names, or else the first that is too full to be a title or a note."""
+    if (at := _row_with(rows, expect)) is not None:
+        return at
+    filled = [[bool(cell.strip()) for cell in row] for row in rows]
+    # A matrix leaves its corner blank.
+    counts = [sum(row) + (row[:2] == [False, True]) for row in filled]
+    enough = max(min(3, max(counts)), max(counts) / 2)
+    return next(at for at, count in enumerate(counts) if count >= enough)
+
+
+def _columns(rows: Sequence[Sequence[Any]]) -> list[pa.ChunkedArray]:
+    """A column of a workbook's own numbers stays numeric. Any other becomes text."""
+    columns = []
+    for cells in zip_longest(*rows, fillvalue=""):
+        if all(cell == "" or type(cell) in (int, float) for cell in cells):
+            columns.append(pa.array([None if cell == "" else float(cell) for cell in cells], pa.float64()))
+        else:
+            columns.append(pa.array(map(_text, cells), pa.string()))
+    return [pa.chunked_array([column]) for column in columns]
+
+
+def _text(cell: Any) -> str:
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)

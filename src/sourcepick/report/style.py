@@ -1,0 +1,103 @@
+"""The look that all figures share, and saving them.
+
+Draw inside a function that is decorated with ``@styled``, on a figure from ``new_figure``. Nothing here touches
+pyplot or leaves matplotlib's settings changed.
+"""
+
+import functools
+import io
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+import matplotlib
+from cycler import cycler
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
+
+from sourcepick.core.errors import unknown
+from sourcepick.files.atomic import replacing
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+INK, MUTED, FAINT = "#1f2933", "#66727f", "#e4e7eb"
+HELPS, HURTS = "#1f6fb2", "#c8551b"
+COLOURS = (HELPS, HURTS, "#2a9470", "#8a5cb0", "#c99700", "#4aa8d8", "#c2558b", "#6b4f3a")
+DIVERGING = LinearSegmentedColormap.from_list(
+    "benefit", ["#7d2a06", HURTS, "#f0b48a", "#f8f6f2", "#9cc5e3", HELPS, "#0b3560"], N=255
+).with_extremes(bad="#c9ced4")
+"""From hurts through neutral to helps, safe for colour-blind readers. Grey is "not measured"."""
+
+_SETTINGS: dict[Any, Any] = {
+    "text.parse_math": False,  # a task may be called "$5 to $10"
+    "text.usetex": False,
+    "text.color": INK,
+    "font.size": 10,
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": MUTED,
+    "axes.labelcolor": INK,
+    "axes.titlesize": 11,
+    "axes.titlelocation": "left",
+    "axes.axisbelow": True,
+    "axes.grid": True,
+    "grid.color": FAINT,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "legend.frameon": False,
+    "lines.linewidth": 1.8,
+    "savefig.dpi": 200,
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "svg.hashsalt": "sourcepick",
+}
+
+
+def styled(draw: Callable[P, T]) -> Callable[P, T]:
+    """Runs ``draw`` with the shared look, in which text is never read as mathtext."""
+
+    @functools.wraps(draw)
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> T:
+        with matplotlib.rc_context(_SETTINGS):
+            return draw(*args, **kwargs)
+
+    return wrapper
+
+
+def new_figure(width: float = 6.4, height: float = 3.8) -> Figure:
+    """An empty figure, sized in inches. Call ``subplots()`` on it."""
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def plain_log_ticks(axis: Any) -> None:
+    """Label a logarithmic axis 1, 10, 100 in plain text. Matplotlib's own labels need mathtext."""
+    axis.set_major_formatter("{x:,.10g}")
+    axis.set_minor_formatter(NullFormatter())
+
+
+@styled
+def save(figure: Figure, path: str | Path) -> Path:
+    """Write the figure in the format of the path's suffix, such as .pdf, .svg or .png."""
+    path = Path(path)
+    formats = [f".{suffix}" for suffix in figure.canvas.get_supported_filetypes()]
+    if path.suffix.lower() not in formats:
+        raise unknown("figure format", path.suffix, formats)
+    with replacing(path) as scratch:
+        figure.savefig(scratch)
+    return path
+
+
+@styled
+def svg(figure: Figure) -> str:
+    """The figure for a web page, where the browser's fonts draw the text in any script."""
+    buffer = io.StringIO()
+    with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    text = buffer.getvalue()
+    return text[text.index("<svg") :]
