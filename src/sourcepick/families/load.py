@@ -8,7 +8,7 @@ from sourcepick.core.plugins import load_object, names_code
 
 
 def load_family(name: str, folder: Path = Path()) -> Family:
-    """The family called "pacman", "chain", ``module:factory``, ``module:FamilySubclass`` or a Gymnasium id."""
+    """The family "pacman", "chain", ``module:factory``, ``module:FamilySubclass`` or a Gymnasium id."""
     # Each branch imports its own family, so that a study pays only for the one that it plays.
     if name == "pacman":
         from sourcepick.families.pacman.family import PacMan

@@ -1,0 +1,27 @@
+"""The versions of the libraries that results depend on."""
+
+import inspect
+import sys
+from types import ModuleType
+from typing import Any
+
+
+def releases(*libraries: ModuleType) -> str:
+    """Such as "gymnasium 1.2, mujoco 3.3": no patch numbers, so that a bug fix discards no results."""
+    found = {(each.__name__, *str(each.__version__).split(".")[:2]) for each in libraries}
+    return ", ".join(f"{name} {'.'.join(numbers)}" for name, *numbers in sorted(found))
+
+
+def libraries_behind(code: Any) -> list[ModuleType]:
+    """The libraries imported by the module of a function, or by those of a class and its bases."""
+    modules = filter(None, map(inspect.getmodule, getattr(code, "__mro__", [code])))
+    used = (value for module in modules for value in (module, *vars(module).values()))
+    homes = (
+        inspect.getmodule(v)
+        for v in used
+        if inspect.ismodule(v) or inspect.isclass(v) or inspect.isroutine(v)
+    )
+    names = {home.__name__.partition(".")[0] for home in homes if home}
+    # A study records these two itself, and the standard library's versions mean nothing.
+    names -= {"numpy", "sourcepick", *sys.stdlib_module_names}
+    return [sys.modules[name] for name in names if hasattr(sys.modules.get(name), "__version__")]
