@@ -14,16 +14,20 @@ _FORMULA = r"'*(?:\s*[=+\-@]|[\t\r])"
 _SIGNED_NUMBER = r"^[+-]\d+(\.\d+)?$"
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """UTF-8 with commas and decimal points, whole or not at all. Floats keep every digit."""
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """UTF-8 with commas and decimal points. Floats keep every digit."""
     header = ",".join(_fields(pa.array(map(str, frame.columns))).to_pylist())
     lines = pc.binary_join_element_wise(*(_column(values) for _, values in frame.items()), ",")
+    return "\n".join([header, *lines.to_pylist(), ""]).encode()
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
     with replacing(path) as scratch:
-        scratch.write_text("\n".join([header, *lines.to_pylist(), ""]), encoding="utf-8", newline="")
+        scratch.write_bytes(csv_bytes(frame))
 
 
 def unguard(cells: pa.Array) -> pa.Array:
-    """Text as it was before ``write_csv`` guarded it."""
+    """Text as it was before ``csv_bytes`` guarded it."""
     if not pc.any(pc.starts_with(cells, "'")).as_py():
         return cells
     return pc.replace_substring_regex(cells, f"^'({_FORMULA})", r"\1", max_replacements=1)

@@ -23,16 +23,22 @@ _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
 def plain_numbers(cells: pa.ChunkedArray) -> np.ndarray | None:
-    """The fast path: the values, if a program wrote every cell and the start shows that points are decimal."""
+    """The fast path: the values, if a program wrote every cell and points are clearly decimal."""
     start = cells[:200]
     pointed = start.filter(pc.match_substring(start, "."))
     if len(pointed) and pc.all(pc.match_substring_regex(pointed, _EITHER_WAY)).as_py():
         return None
     with suppress(pa.ArrowInvalid):
-        start.cast(pa.float64())  # fails at once where the whole column would fail slowly
+        _cast(start)  # fails at once where the whole column would fail slowly
         if len(pointed) or not pc.any(pc.match_substring(cells, ".")).as_py():
-            return cells.cast(pa.float64()).to_numpy()
+            return _cast(cells)
     return None
+
+
+def _cast(cells: pa.ChunkedArray) -> np.ndarray:
+    if pc.any(blank := pc.equal(cells, "")).as_py():
+        cells = pc.if_else(blank, None, cells)
+    return cells.cast(pa.float64()).to_numpy()
 
 
 class Spellings:

@@ -56,6 +56,10 @@ class Sheet:
             raise unknown(f"column of {self.path}", name, self.columns)
         return found
 
+    def listing(self) -> str:
+        """A sentence that names the columns, to end a message."""
+        return f"Its columns are: {', '.join(self.columns[:20])}{', ...' if len(self.columns) > 20 else '.'}"
+
     def where(self, position: int) -> str:
         """The file and row of the row at ``position``, to begin a message."""
         return f"{self.path}, row {self.rows[position]}"
@@ -83,7 +87,7 @@ class Sheet:
     def values(self, name: str, *, mixed: bool = False) -> pd.Series:
         """The column as integers, floats, booleans or else text, with NaN for what is missing.
 
-        Text among mostly numbers is taken for a slip and refused, unless ``mixed`` lets each cell be what it is.
+        Text among mostly numbers is refused as a slip, unless ``mixed`` lets each cell be what it is.
         """
         name = self.require(name)
         if self._all_match(name, "true|false"):
@@ -170,11 +174,15 @@ class Sheet:
         doubtful = spellings.marked & spellings.fits[","]
         if not doubtful.any() or (mark := spellings.evident_mark()) == ".":
             return "."
-        if mark == "," and not (self._separator == "," and "." in self._evident_marks):
-            return ","
-        if mark is None and len(self._evident_marks) == 1:
-            return next(iter(self._evident_marks))
         commas = pc.any(pc.match_substring(self._strings(name).filter(doubtful), ",")).as_py()
+        # Between commas, "64,64" may be a list, so it proves less there than between semicolons.
+        between_commas = self._separator == ","
+        if mark == "," and not (between_commas and "." in self._evident_marks):
+            return ","
+        if mark is None and self._evident_marks == {","} and (commas or not between_commas):
+            return ","
+        if mark is None and self._evident_marks == {"."}:
+            return "."
         if mark is None and not (commas or self._evident_marks or self._separator == ";"):
             return "."
         raise InputError(
@@ -205,8 +213,8 @@ def read_sheet(
 ) -> Sheet:
     """Read a CSV, TSV, Parquet or Excel file, skipping any title above the header and any empty rows.
 
-    ``expect`` names columns that mark the header, where the file has them. ``text`` names the columns that hold
-    names, which are never read as numbers. ``decimal`` settles whether "." or "," is the decimal mark.
+    ``expect`` names columns that mark the header, where the file has them. ``text`` names the columns
+    of names, which are never read as numbers. ``decimal`` settles whether "." or "," is the decimal mark.
     """
     if decimal not in (None, ".", ","):
         raise InputError(f"The decimal mark is '.' or ',', not {decimal!r}.")

@@ -1,7 +1,7 @@
 """The look that all figures share, and saving them.
 
-Draw inside a function that is decorated with ``@styled``, on a figure from ``new_figure``. Nothing here touches
-pyplot or leaves matplotlib's settings changed.
+Draw inside a function that is decorated with ``@styled``, on a figure from ``new_figure``. Nothing here
+touches pyplot or leaves matplotlib's settings changed.
 """
 
 import functools

@@ -1,0 +1,135 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sourcepick import InputError
+from sourcepick.files.csv_out import write_csv
+from sourcepick.files.sheets import read_sheet
+
+CLEAN = pd.DataFrame(
+    {
+        "task": ["no", "001", "nan"],
+        "mass": [1.25, -0.5, 1234.5],
+        "kind": ["é", "a b", "é"],
+        "steps": [12000, 3, 40],
+    }
+)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        (tmp_path / "sheet.csv").write_bytes(text.encode() if isinstance(text, str) else text)
+        return read_sheet(tmp_path / "sheet.csv", **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "task,mass,kind,steps\nno,1.25,é,12000\n001,-0.5,a b,3\nnan,1234.5,é,40",
+        "\ufefftask;mass;kind;steps\r\nno;1,25;é;12.000\r\n001;-0,5;a b;3\r\nnan;1.234,5;é;40\r\n;;;\r\n",
+        "task\tmass\tkind\tsteps\rno\t1,25\té\t12\u00a0000\r001\t−0,5\ta b\t3\rnan\t1 234,5\te\u0301\t40\r",
+        'task,mass,kind,steps\nno,125%,é,"12,000"\n001,-5E-1,a b,3\nnan,"1,234.5",é,40\n',
+        'task,mass,kind,steps\nno,"1,25",é,12000\n001,"-0,5",a b,3\nnan,"1234,5",é,40\n',
+        ",task,mass,kind,steps\n0,no,1.25,é,12000\n1,001,-0.5,a b,3\n2,nan,1234.5,é,40\n",
+        ",Unnamed: 0,task,mass,kind,steps\n0,0,no,1.25,é,12000\n1,1,001,-0.5,a b,3\n2,2,nan,1234.5,é,40\n",
+        "My tasks\nmade,today\n\ntask,mass,kind,steps,\nno,1.25,é,12000,\n  \n001,-0.5,a b,3\n\nnan,1234.5,é,40,\n",
+        '"Two\nlines"\ntask,mass,kind,steps\nno,1.25,é,12000\n001,-0.5,a b,3\nnan,1234.5,é,40\n',
+        "sep=;\ntask; mass; kind; steps\nno; 1.25; é; 12000\n001; -0.5; a b; 3\nnan; 1234.5; é; 40\n",
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(read, text):
+    assert read(text).frame().to_dict("list") == CLEAN.to_dict("list")
+
+
+def test_parquet_and_excel_read_like_csv(tmp_path):
+    CLEAN.astype({"kind": "category"}).set_index("task").to_parquet(tmp_path / "a.parquet")
+    CLEAN.set_axis([7, 5, 9]).to_parquet(tmp_path / "b.PARQUET")
+    CLEAN.to_excel(tmp_path / "c.xlsx", startrow=2, startcol=1)
+    for path in tmp_path.iterdir():
+        assert read_sheet(path).frame().to_dict("list") == CLEAN.to_dict("list")
+    assert list(read_sheet(tmp_path / "c.xlsx").rows) == [4, 5, 6]
+
+
+def test_rows_keep_the_numbers_that_a_spreadsheet_shows(read):
+    sheet = read("Title\n\nTask,Mass\na,1\n\nb,heavy\nc,2\n")
+    assert list(sheet.rows) == [4, 6, 7]
+    with pytest.raises(InputError, match=r"sheet\.csv, row 6: 'heavy' in column 'Mass' is not a number"):
+        sheet.numbers("mass")
+
+
+def test_each_column_gets_its_type(read):
+    frame = read("n,x,gap,on,word\n1,1.0,n/a,TRUE,None\n9007199254740993,2.0,3,false,\n").frame()
+    assert [dtype.kind for dtype in frame.dtypes[:4]] == ["i", "f", "f", "b"]
+    assert frame["n"].iloc[1] == 9007199254740993
+    assert frame.isna().to_numpy().tolist() == [[0, 0, 1, 0, 0], [0, 0, 0, 0, 1]]
+
+
+def test_text_among_numbers_is_refused_unless_expected(read):
+    sheet = read("maze\n1\n2\nmine.txt\n")
+    with pytest.raises(InputError, match=r"row 4: 'mine\.txt'"):
+        sheet.frame()
+    assert list(sheet.frame(mixed=True)["maze"]) == [1, 2, "mine.txt"]
+
+
+@pytest.mark.parametrize(
+    ("text", "point", "comma"), [("a;x\nb;1.234", 1.234, 1234), ('a,x\nb,"1,234"', 1234, 1.234)]
+)
+def test_a_doubtful_decimal_mark_is_asked_about(read, text, point, comma):
+    with pytest.raises(InputError, match=r"row 2.*--decimal"):
+        read(text).numbers("x")
+    assert read(text, decimal=".").numbers("x") == [point]
+    assert read(text, decimal=",").numbers("x") == [comma]
+
+
+def test_a_list_between_commas_never_turns_points_into_thousands(read):
+    with pytest.raises(InputError, match="--decimal"):
+        read('layers,x\n"64,64",1.234\n').numbers("x")
+    assert read('layers,x\n"64,64",1.234\n', text=["layers"]).numbers("x") == [1.234]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "is empty"),
+        ("task,mass\n", "is empty"),
+        ("task,mass,mass\na,1,2\n", "two columns named 'mass'"),
+        ("task,mass\na,1\nb,1,5\n", "row 3: column 3 has a value but no heading"),
+        ('task,kind\na,"open\nb,x\nc,y\n', "quote"),
+        ("task,mass\nZürich,1\n".encode("cp1252"), "--encoding"),
+    ],
+)
+def test_a_broken_file_is_named_with_the_cause(read, content, cause):
+    with pytest.raises(InputError, match=rf"sheet\.csv.*{cause}"):
+        read(content, expect=["task"])
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.csv"])
+def test_a_damaged_or_missing_file_is_named(tmp_path, name):
+    with pytest.raises(InputError, match=name):
+        read_sheet(tmp_path / name)
+    (tmp_path / name).write_bytes(b"PK\x03\x04\xff\xfe")
+    with pytest.raises(InputError, match=name):
+        read_sheet(tmp_path / name)
+
+
+def test_written_text_is_never_a_formula(tmp_path):
+    write_csv(pd.DataFrame({"=h": ["=1+1", "@a", "-x", "a;=b", "-1"], "x": -1.5}), tmp_path / "out.csv")
+    lines = (tmp_path / "out.csv").read_text().splitlines()
+    assert lines == ["'=h,x", "'=1+1,-1.5", "'@a,-1.5", "'-x,-1.5", '"a;=b",-1.5', "-1,-1.5"]
+
+
+@settings(derandomize=True, max_examples=80, deadline=None, database=None)
+@given(
+    st.lists(st.tuples(st.text("'\"=-+@,;|\t\r\n 01.aé", min_size=1, max_size=5), st.floats()), min_size=1)
+)
+def test_names_and_numbers_survive_writing_and_reading(tmp_path_factory, rows):
+    frame = pd.DataFrame(rows, columns=["task", "x"]).assign(n=1)
+    write_csv(frame, path := tmp_path_factory.getbasetemp() / "round.csv")
+    sheet = read_sheet(path, expect=["task"])
+    assert list(sheet.text("task")) == list(frame["task"])
+    np.testing.assert_array_equal(sheet.numbers("x"), frame["x"])
