@@ -20,8 +20,8 @@ CLEAN = pd.DataFrame(
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, **options):
-        (tmp_path / "sheet.csv").write_bytes(text.encode() if isinstance(text, str) else text)
+    def read(content, **options):
+        (tmp_path / "sheet.csv").write_bytes(content.encode() if isinstance(content, str) else content)
         return read_sheet(tmp_path / "sheet.csv", **options)
 
     return read
@@ -37,7 +37,8 @@ def read(tmp_path):
         'task,mass,kind,steps\nno,"1,25",é,12000\n001,"-0,5",a b,3\nnan,"1234,5",é,40\n',
         ",task,mass,kind,steps\n0,no,1.25,é,12000\n1,001,-0.5,a b,3\n2,nan,1234.5,é,40\n",
         ",Unnamed: 0,task,mass,kind,steps\n0,0,no,1.25,é,12000\n1,1,001,-0.5,a b,3\n2,2,nan,1234.5,é,40\n",
-        "My tasks\nmade,today\n\ntask,mass,kind,steps,\nno,1.25,é,12000,\n  \n001,-0.5,a b,3\n\nnan,1234.5,é,40,\n",
+        "My tasks\nmade,today\n\ntask,mass,kind,steps,\n"
+        "no,1.25,é,12000,\n  \n001,-0.5,a b,3\n\nnan,1234.5,é,40,\n",
         '"Two\nlines"\ntask,mass,kind,steps\nno,1.25,é,12000\n001,-0.5,a b,3\nnan,1234.5,é,40\n',
         "sep=;\ntask; mass; kind; steps\nno; 1.25; é; 12000\n001; -0.5; a b; 3\nnan; 1234.5; é; 40\n",
     ],
@@ -53,6 +54,12 @@ def test_parquet_and_excel_read_like_csv(tmp_path):
     for path in tmp_path.iterdir():
         assert read_sheet(path).frame().to_dict("list") == CLEAN.to_dict("list")
     assert list(read_sheet(tmp_path / "c.xlsx").rows) == [4, 5, 6]
+
+
+def test_a_cell_merged_over_rows_counts_for_each(tmp_path):
+    frame = pd.DataFrame({"source": ["a", "a", "b"], "target": ["b", "c", "c"], "benefit": [1, 2, 3]})
+    frame.set_index(["source", "target"]).to_excel(tmp_path / "a.xlsx")
+    assert read_sheet(tmp_path / "a.xlsx").frame().to_dict("list") == frame.to_dict("list")
 
 
 def test_rows_keep_the_numbers_that_a_spreadsheet_shows(read):

@@ -77,9 +77,8 @@ def _checked_transfers(
     for role in ("source", "target"):
         transfers[role] = names = _names(transfers[role], label)
         if not (listed := names.isin(known)).all():
-            raise InputError(
-                f"{_first(names, ~listed, label)} is an unknown task. {_remedy(names[~listed].iloc[0], known)}"
-            )
+            remedy = _remedy(names[~listed].iloc[0], known)
+            raise InputError(f"{_first(names, ~listed, label)} is an unknown task. {remedy}")
     given = transfers["benefit"]
     benefits = pd.to_numeric(given, errors="coerce").astype(float)
     if (text := benefits.isna() & given.notna()).any():

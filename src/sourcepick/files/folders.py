@@ -27,7 +27,7 @@ def read_notes(folder: Path) -> dict[str, Any]:
 
 
 def write_folder(table: TransferTable, folder: Path, origin: bytes, replace: bool) -> None:
-    """Without ``replace``, only unedited files that were written from the same ``origin`` are written over."""
+    """Without ``replace``, only unedited files from the same ``origin`` are written over."""
     contents = (csv_bytes(table.tasks), csv_bytes(table.transfers), _notes(table).encode())
     if (
         not replace

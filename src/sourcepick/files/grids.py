@@ -74,7 +74,7 @@ def _read_workbook(path: Path, expect: Sequence[str], worksheet: str | None) -> 
         sheets = {
             name: rows
             for name in ([worksheet] if worksheet else book.sheet_names)
-            if (rows := book.get_sheet_by_name(name).to_python(skip_empty_area=False))
+            if (rows := _cells(book, name, merges=path.suffix.lower() != ".ods"))
         }
     except CalamineError as error:
         raise InputError(f"Cannot read {path} as a workbook: {error}.") from error
@@ -87,6 +87,17 @@ def _read_workbook(path: Path, expect: Sequence[str], worksheet: str | None) -> 
         log.warning("%s has several worksheets; reading %r.", path, name)
     at = _header_row(heads[name], expect)
     return Grid(heads[name][at], _columns(sheets[name][at + 1 :]), first_row=at + 2)
+
+
+def _cells(book: Any, name: str, merges: bool) -> list[list[Any]]:
+    """A cell that is merged downwards counts for each of its rows, as in the index that pandas writes."""
+    sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if merges else ():
+        if left == right and top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    return rows
 
 
 def _read_text(path: Path, expect: Sequence[str], encoding: str) -> Grid:
@@ -117,6 +128,11 @@ def _read_text(path: Path, expect: Sequence[str], encoding: str) -> Grid:
         ).columns
     except pa.ArrowInvalid:  # Arrow is the fast reader, but only of rows that are all as long as the header.
         columns = _columns(rows(separator)[at + 1 :])
+    # A quote that is never closed swallows the rest of the file into one cell.
+    if any("\n" in str(cells[-1]) for cells in columns if len(cells)) and content.count(b'"') % 2:
+        raise InputError(
+            f"{path}, row {at + 1 + len(columns[0])}: a quote opens and never closes. Remove it."
+        )
     return Grid(head[at], columns, at + 2, separator)
 
 

@@ -95,9 +95,10 @@ class Sheet:
         if self._all_match(name, r"-?\d{1,18}"):
             return self._words(name).cast(pa.int64()).to_pandas()
         values, others = self._parse(name)
-        if not others.any():
+        numeric = ~np.isnan(values)
+        if not others.any() and (numeric.any() or _blank(self.cells[name]).all()):
             return pd.Series(values)
-        categories, numeric = self.categories(name), ~np.isnan(values)
+        categories = self.categories(name)
         if mixed and numeric.any():
             return categories.astype(object).mask(numeric, pd.Series(values))
         if numeric.sum() > others.sum():

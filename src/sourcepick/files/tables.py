@@ -79,7 +79,8 @@ def _name_column(sheet: Sheet, named: pd.Index) -> str:
     fitting = [name for name in list(sheet.cells)[:2] if named.isin(sheet.text(name)).mean() > 0.5]
     if len(fitting) != 1:
         raise InputError(
-            f"{sheet.path} has no column 'task'. Say which holds the names with --task-column. {sheet.listing()}"
+            f"{sheet.path} has no column 'task'. Say which holds the names with --task-column. "
+            + sheet.listing()
         )
     return fitting[0]
 

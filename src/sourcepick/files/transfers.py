@@ -86,8 +86,8 @@ def _matrix(sheet: Sheet, layout: Layout) -> pd.DataFrame:
     if not across:
         raise InputError(
             f"{sheet.path} is neither a matrix of numbers nor has it the columns source, target and benefit. "
-            "Name them with --source-column, --target-column and --benefit-column, or give --rows for a matrix. "
-            + sheet.listing()
+            "Name them with --source-column, --target-column and --benefit-column, or give --rows for a "
+            f"matrix. {sheet.listing()}"
         )
     down = sheet.text(labels)
     if not rows:

@@ -23,8 +23,8 @@ def read_table(
 ) -> TransferTable:
     """The table of a folder, ``read_table(folder)``, or of two files, ``read_table(tasks, transfers)``.
 
-    ``benefit`` picks a study's measure, such as "area". The options are those of ``import``, with underscores:
-    the fields of ``files.layout.Layout``. With None for the tasks file, the tasks have no attributes.
+    ``benefit`` picks a study's measure, such as "area". The options are those of ``import``, as
+    ``files.layout.Layout`` lists them. With None for the tasks file, the tasks have no attributes.
     """
     options = {name: value for name, value in options.items() if value not in (None, (), [])}
     if transfers is None:
