@@ -6,6 +6,7 @@ from .core.learner import Effort as Effort
 from .core.learner import Learner as Learner
 from .core.table import TransferTable as TransferTable
 from .core.transitions import Transitions as Transitions
+from .families.physics import vary as vary
 from .files.logs import read_logs as read_logs
 from .learners.collect import collect as collect
 from .selection.cover import Cover as Cover
@@ -16,8 +17,17 @@ from .selection.validation import evaluate as evaluate
 from .study.study import Study as Study
 from .workflows.conformance import check_family as check_family
 from .workflows.conformance import check_learner as check_learner
+from .workflows.cover import cover_study as cover_study
+from .workflows.curriculum import curriculum as curriculum
+from .workflows.init import init_study as init_study
+from .workflows.measure import dry_run as dry_run
 from .workflows.measure import measure as measure
 from .workflows.policies import load_policy as load_policy
+from .workflows.policies import save_policy as save_policy
 from .workflows.pool import pool as pool
 from .workflows.recommend import recommend as recommend
+from .workflows.report import report_figures as report_figures
+from .workflows.report import write_report as write_report
+from .workflows.tables import export_table as export_table
+from .workflows.tables import import_table as import_table
 from .workflows.tables import read_table as read_table

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import math
+import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +17,8 @@ from sourcepick.core.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from sourcepick.study.lab import Tally
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A study, or a folder of tables.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
@@ -34,6 +38,15 @@ def key_values(pairs: list[str] | None) -> dict[str, str]:
             raise InputError(f"{key} is given twice. Give it once.")
         values[key] = value
     return values
+
+
+def exit_if_failed(tally: Tally) -> None:
+    if tally.runs_failed:
+        skipped = (
+            f", and {tally.runs_skipped:,} that start from them were skipped" if tally.runs_skipped else ""
+        )
+        print(f"{tally.runs_failed:,} runs failed{skipped}. `sourcepick status` lists them.", file=sys.stderr)
+        raise typer.Exit(1)
 
 
 def print_json(result: Any) -> None:
@@ -62,6 +75,13 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
+def duration(seconds: float) -> str:
+    unit, size = next(
+        (u, s) for u, s in (("days", 86400), ("h", 3600), ("min", 60), ("s", 1)) if seconds >= 2 * s or s == 1
+    )
+    return f"{seconds / size:,.{0 if seconds >= 10 * size else 1}f} {unit}"
+
+
 def print_table(frame: pd.DataFrame) -> None:
     """Aligned columns that are never cut or wrapped: text to the left, numbers to the right."""
     columns = []
@@ -88,11 +108,21 @@ def progress_bar() -> Iterator[Callable[[str, float, float], None]]:
     )
     bars: dict[str, progress.TaskID] = {}
     screen = console.Console(stderr=True)
-    with progress.Progress(*columns, console=screen, refresh_per_second=2, redirect_stdout=False) as display:
+    display = progress.Progress(*columns, console=screen, refresh_per_second=2, redirect_stdout=False)
+    logged = time.monotonic()
 
-        def report(stage: str, done: float, total: float) -> None:
-            if stage not in bars:
-                bars[stage] = display.add_task(stage)
-            display.update(bars[stage], completed=done, total=total)
+    def report(stage: str, done: float, total: float) -> None:
+        nonlocal logged
+        if stage not in bars:
+            display.start()
+            bars[stage] = display.add_task(stage)
+        display.update(bars[stage], completed=done, total=total)
+        if not screen.is_terminal and time.monotonic() - logged > 60:  # a log file gets a line a minute
+            screen.print(display.make_tasks_table([display.tasks[bars[stage]]]))
+            logged = time.monotonic()
 
+    try:
         yield report
+    finally:
+        if bars:
+            display.stop()

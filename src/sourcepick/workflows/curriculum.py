@@ -1,0 +1,96 @@
+"""Does a chain of sources help a target more than one source does?"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sourcepick.core.curve import Curve
+from sourcepick.core.errors import InputError
+from sourcepick.core.intervals import mean_interval
+from sourcepick.core.task import Task
+from sourcepick.selection.chain import source_chain
+from sourcepick.study.benefit import jumpstart
+from sourcepick.study.chains import ChainTrainer
+from sourcepick.study.lab import Lab, Progress, Tally
+from sourcepick.study.study import Study
+from sourcepick.workflows.targets import declare_targets
+
+SCRATCH = "no transfer"
+
+
+@dataclass(frozen=True)
+class Curriculum:
+    target: str
+    chain: list[str]
+    """The sources in the order of training."""
+    unit: str
+    lengths: dict[str, list[int]]
+    """For each arm (no transfer, each single stage, the chain), the training of each of its stages."""
+    curves: dict[str, Curve]
+    """For each arm, learning on the target, until all arms have trained equally long in total."""
+    window: int
+    """The evaluations that a comparison averages over."""
+    tally: Tally
+
+    @property
+    def offsets(self) -> dict[str, int]:
+        return {arm: sum(lengths) for arm, lengths in self.lengths.items()}
+
+    def scores(self, arm: str, *, equal_cost: bool = False) -> np.ndarray:
+        """[repeats] mean return over the first evaluations on the target, or over the last at equal total cost."""
+        returns = self.curves[arm].returns
+        return jumpstart(returns[:, -self.window - 1 :] if equal_cost else returns, self.window)
+
+    def comparison(self) -> pd.DataFrame:
+        """Paired gains with 95% intervals: each arm against no transfer, and the chain against its last stage."""
+        contrasts = [(arm, SCRATCH) for arm in self.curves if arm != SCRATCH]
+        if len(self.chain) > 1:
+            contrasts.append(("chain", f"stage {len(self.chain)} alone"))
+        rows = []
+        for arm, other in contrasts:
+            gains = [self.scores(arm, equal_cost=e) - self.scores(other, equal_cost=e) for e in (False, True)]
+            rows.append((arm, other, self.offsets[arm], *mean_interval(gains[0]), *mean_interval(gains[1])))
+        figures = ["gain", "low", "high", "equal_cost_gain", "equal_cost_low", "equal_cost_high"]
+        return pd.DataFrame(rows, columns=["arm", "against", "on_sources", *figures])
+
+
+def curriculum(
+    folder: Path | str,
+    target: Mapping[str, Any],
+    stages: int = 2,
+    *,
+    repeats: int | None = None,
+    block: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Curriculum:
+    """Build a chain of ``stages`` sources for the task with these parameters, train it, and compare.
+
+    Each stage trains in blocks (10 episodes, or a twentieth of ``source_steps``) for as long as that helps the target.
+    """
+    study = Study(folder)
+    (declared,), table = declare_targets(study, [dict(target)]), study.table()
+    with Lab(folder, workers, scheduler, progress) as lab:
+        task = lab.admit(declared)
+        task = next((known for known in lab.plan.tasks.values() if known.digest == task.digest), task)
+        chain = source_chain(
+            table, pd.DataFrame([{"task": task.name, **task.attributes}]), stages, lab.settings.seed
+        )
+        sources = [lab.plan.task(name) for name in chain]
+        arms: dict[str, list[Task]] = {SCRATCH: []}
+        arms |= {f"stage {number} alone": [source] for number, source in enumerate(sources, 1)}
+        if stages > 1:
+            arms["chain"] = sources
+        if repeats is not None and not 1 <= repeats <= 1000:
+            raise InputError(f"repeats is 1 to 1000, not {repeats}.")
+        trainer = ChainTrainer(lab, task, repeats or len(lab.plan.repeats), block)
+        chains = {arm: trainer.fit_lengths(tasks) for arm, tasks in arms.items()}
+        lengths = {arm: [length for _, length in links] for arm, links in chains.items()}
+        longest = max(map(sum, lengths.values()))
+        curves = {arm: trainer.curve(links, longest - sum(lengths[arm])) for arm, links in chains.items()}
+        return Curriculum(task.name, chain, trainer.unit, lengths, curves, trainer.window, lab.tally)

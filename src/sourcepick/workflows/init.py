@@ -1,0 +1,26 @@
+"""Starting a study from a template."""
+
+from pathlib import Path
+
+from sourcepick import study
+from sourcepick.core.errors import InputError, unknown
+from sourcepick.files.atomic import replacing
+
+TEMPLATES = Path(study.__file__).parent / "templates"
+
+
+def init_study(template: str, folder: Path | str) -> list[Path]:
+    """Copy the template's files into the folder, which must hold none of them. Returns their paths."""
+    names = sorted(path.name for path in TEMPLATES.iterdir() if path.is_dir())
+    if template not in names:
+        raise unknown("template", template, names)
+    copies = {
+        Path(folder) / path.name: path for path in sorted((TEMPLATES / template).iterdir()) if path.is_file()
+    }
+    for path in [*copies, Path(folder) / "transfers.csv"]:
+        if path.exists():
+            raise InputError(f"{path} exists already. Choose another folder.")
+    for path, original in copies.items():
+        with replacing(path) as scratch:
+            scratch.write_bytes(original.read_bytes())
+    return list(copies)

@@ -1,0 +1,33 @@
+"""Measuring a study."""
+
+from pathlib import Path
+
+from sourcepick.study.estimate import Estimate, estimate
+from sourcepick.study.lab import Lab, Progress, Tally
+
+
+def measure(
+    folder: Path | str,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Tally:
+    """Play every run of the study that is not yet stored."""
+    with Lab(folder, workers, scheduler, progress) as lab:
+        measure_in(lab)
+        return lab.tally
+
+
+def measure_in(lab: Lab) -> None:
+    if lab.settings.measure.budget is None:
+        lab.measure(lab.plan.pairs, lab.plan.sources, lab.plan.tasks)
+    else:
+        from sourcepick.workflows.budget import measure_on_budget  # brings in the models, which load slowly
+
+        measure_on_budget(lab)
+
+
+def dry_run(folder: Path | str, workers: int | None = None) -> Estimate:
+    """How many runs ``measure`` would play, and for about how long. Nothing is stored."""
+    with Lab(folder, workers, dry_run=True) as lab:
+        return estimate(lab)

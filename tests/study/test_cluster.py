@@ -1,0 +1,105 @@
+"""A real Dask scheduler and worker processes on 127.0.0.1, and the job scripts for Slurm and HTCondor."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import sourcepick as sp
+from sourcepick.study.settings import ClusterSettings
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture
+def dask(tmp_path):
+    """Yields the address, and a function that starts a worker in a folder that holds none of the study."""
+    processes = []
+
+    def add_worker(**env):
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
+        command += ["--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--no-dashboard"]
+        command += ["--dashboard-address", "127.0.0.1:0", "--local-directory", str(tmp_path)]
+        processes.append(subprocess.Popen(command, cwd=tmp_path, env=os.environ | env))
+        return processes[-1]
+
+    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+        yield cluster.scheduler_address, add_worker
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_results(toy_study, undisturbed, dask):
+    address, add_worker = dask
+    workers = [add_worker(TOY_DELAY="0.02") for _ in range(2)]
+    study = toy_study()
+    process = study.start("measure", "--scheduler", address)
+    study.wait_for(10)
+    workers[0].kill()
+    assert len(study.rows()) < len(undisturbed.rows())
+    errors = process.communicate(timeout=200)[1]
+    assert process.returncode == 0, errors
+    assert study.rows() == undisturbed.rows()
+
+
+def test_a_long_lived_worker_plays_edited_code(toy_study, dask):
+    address, add_worker = dask
+    add_worker()
+    study = toy_study(goals=(1, 2), noise=0)
+    sp.measure(study.folder, scheduler=address)
+    code = study.folder / "toy.py"
+    code.write_text(code.read_text().replace("-abs(miss)", "-100 * abs(miss)"))
+    assert len(sp.cover_study(study.folder, 2, scheduler=address).rounds) == 2
+    assert sp.Study(study.folder).curve("goal=1", "goal=2").returns[0, 0] == pytest.approx(-97, abs=1)
+
+
+def test_a_worker_with_other_code_is_refused(toy_study, dask, tmp_path):
+    address, add_worker = dask
+    other = shutil.copytree(Path(sp.__file__).parent, tmp_path / "other" / "sourcepick")
+    with (other / "study" / "play.py").open("a") as code:
+        code.write("# another checkout\n")
+    add_worker(PYTHONPATH=str(other.parent))
+    study = toy_study()
+    done = study.run("measure", "--scheduler", address)
+    assert done.returncode == 2
+    assert re.search(r"The worker at tcp://127.0.0.1:\d+ has sourcepick's source", done.stderr)
+    assert study.rows() == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [
+        ("slurm", ["#SBATCH -t 1-00:00:00", "#SBATCH -p long", "#SBATCH -A lab", "--cpus-per-task=4"]),
+        (
+            "htcondor",
+            ["allowed_execute_duration = 86400", "accounting_group = lab", "MY.DaskWorkerCores = 4"],
+        ),
+    ],
+)
+def test_job_scripts_use_tls_and_retire_workers_in_time(tmp_path, kind, expected):
+    from sourcepick.study.cluster import make_cluster
+
+    settings = ClusterSettings(
+        kind=kind,
+        cores=4,
+        walltime="1-00:00:00",
+        queue="long",
+        account="lab",
+        host="127.0.0.1",
+        prologue=["module load x"],
+    )
+    with make_cluster(settings, tmp_path) as cluster:
+        script = cluster.job_script()
+        key = Path(re.search(r"--tls-key (\S+)", script)[1])
+        assert key.stat().st_mode & 0o077 == 0
+    for part in [*expected, "tls://127.0.0.1", "--nthreads 1", "--nworkers 4", "module load x"]:
+        assert part in script
+    lifetime, stagger = (
+        int(re.search(rf"--{flag} (\d+)s", script)[1]) for flag in ("lifetime", "lifetime-stagger")
+    )
+    assert 43200 < lifetime + stagger < 86400
