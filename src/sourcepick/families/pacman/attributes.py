@@ -1,0 +1,53 @@
+"""The maze's part of the task attributes: Table 2 of Sinapov et al. (2015)."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.sparse.csgraph import dijkstra
+
+from sourcepick.families.pacman.maze import MAX_JUNCTIONS, Maze
+
+
+@lru_cache
+def maze_attributes(maze: Maze) -> dict[str, float]:
+    """Twelve values. Distances are shortest paths in nodes, and those to the lair end at its exit."""
+    junctions, power_pills = maze.junctions, maze.power_pills
+    eccentricity = np.concatenate(
+        [dijkstra(maze.graph, indices=nodes).max(axis=1) for nodes in _batches(maze)]
+    )
+    from_exit = dijkstra(maze.graph, indices=maze.exit)
+    return {
+        "num_nodes": len(maze.neighbours),
+        "num_pills": len(maze.pills),
+        "distance_to_ghost": float(from_exit[maze.start]),
+        "distance_power": _mean_of_pairs(dijkstra(maze.graph, indices=power_pills)[:, power_pills]),
+        "distance_lair": _mean(from_exit[power_pills]),
+        "junctions_between_junctions": _mean_of_pairs(_junctions_between(maze)),
+        "eccentricity": _mean(eccentricity),
+        "eccentricity_junction": _mean(dijkstra(maze.graph, indices=junctions)[:, junctions].max(axis=1)),
+        "graph_diameter": float(eccentricity.max()),
+        **{f"num_nodes_d{degree}": int(np.sum(maze.degrees == degree)) for degree in (2, 3, 4)},
+    }
+
+
+def _batches(maze: Maze) -> list[np.ndarray]:
+    """All nodes, so few at a time that their distances take little memory."""
+    nodes = np.arange(len(maze.neighbours))
+    return np.array_split(nodes, 1 + len(nodes) // 500)
+
+
+def _junctions_between(maze: Maze) -> np.ndarray:
+    """[junctions, junctions]: the fewest junctions strictly inside a shortest path."""
+    # A step costs more than all junctions together, so junctions only break ties and remain as the remainder.
+    step = MAX_JUNCTIONS + 1
+    graph = maze.graph.copy()
+    graph.data = step + (maze.degrees[graph.indices] > 2).astype(float)
+    return dijkstra(graph, indices=maze.junctions)[:, maze.junctions] % step - 1
+
+
+def _mean_of_pairs(square: np.ndarray) -> float:
+    return _mean(square[np.triu_indices(len(square), 1)])
+
+
+def _mean(values: np.ndarray) -> float:
+    return float(values.mean()) if values.size else 0.0

@@ -1,0 +1,148 @@
+"""Working out, once for each maze, all that the game would otherwise search for at every step."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import groupby
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+from sourcepick.families.pacman import layout
+from sourcepick.families.pacman.layout import HORIZON, LANES, MAX_GHOSTS, NO_PLACE
+from sourcepick.families.pacman.maze import Maze, opposite
+
+
+class Routes:
+    """The maze as segments and places. The last place is the lair's exit, with no heading."""
+
+    def __init__(self, maze: Maze) -> None:
+        self.neighbours = maze.neighbours.tolist()
+        self.places: list[tuple[int, int | None]] = []
+        """Node and heading."""
+        self.segments: list[range] = []
+        """Their places."""
+        for junction in maze.junctions.tolist():
+            for place in self.steps(junction, None):
+                first = len(self.places)
+                self.places.append(place)
+                while len(onward := self.steps(*self.places[-1])) == 1:
+                    self.places += onward
+                self.segments.append(range(first, len(self.places)))
+        self.places.append((maze.exit, None))
+        self.number = {place: index for index, place in enumerate(self.places)}
+        self.onward = [[self.number[step] for step in self.steps(*place)] for place in self.places]
+        self.segment_of = [index for index, places in enumerate(self.segments) for _ in places]
+
+    def steps(self, node: int, heading: int | None) -> list[tuple[int, int | None]]:
+        """The places one step on, without reversing."""
+        return [
+            (n, move) for move, n in enumerate(self.neighbours[node]) if n >= 0 and opposite(move) != heading
+        ]
+
+    def back(self, place: int) -> int:
+        node, heading = self.places[place]
+        assert heading is not None
+        return self.number[self.neighbours[node][opposite(heading)], opposite(heading)]
+
+    def end(self, segment: int) -> int:
+        return self.places[self.segments[segment][-1]][0]
+
+    def walks(self, walk: tuple[int, ...], limit: int) -> Iterator[tuple[int, ...]]:
+        """This walk and all that continue it to at most ``limit`` segments, in depth-first order."""
+        yield walk
+        if len(walk) < limit:
+            for place in self.onward[self.segments[walk[-1]][-1]]:
+                yield from self.walks((*walk, self.segment_of[place]), limit)
+
+
+@lru_cache(maxsize=16)
+def build_tables(maze: Maze) -> np.ndarray:
+    """One ``layout.TABLES`` record."""
+    array = np.zeros(1, layout.TABLES)
+    tables, routes = array[0], Routes(maze)
+    landmarks = [*[maze.exit] * MAX_GHOSTS, *maze.power_pills.tolist(), *maze.junctions.tolist()]
+    landmark_of = {node: index for index, node in enumerate(landmarks)}
+    tables["node_count"], tables["segment_count"] = len(maze.neighbours), len(routes.segments)
+    tables["start"], tables["exit"] = maze.start, len(routes.places) - 1
+    tables["food"][maze.pills] = layout.PILL
+    tables["food"][maze.power_pills] = layout.POWER_PILL
+    tables["nodes"]["landmark"][maze.power_pills] = MAX_GHOSTS + np.arange(len(maze.power_pills))
+    _fill_places(tables, routes)
+    _fill_nodes(tables, routes, landmark_of)
+    _fill_distances(tables, routes, maze, landmarks)
+    for segment in range(len(routes.segments)):
+        _fill_legs(tables["legs"][segment], routes, segment, landmark_of)
+        _fill_walks(tables["walks"][segment], tables["spans"][segment], routes, segment)
+    return array
+
+
+def _padded(places: list[int]) -> list[int]:
+    return places + [NO_PLACE] * (4 - len(places))
+
+
+def _fill_places(tables: np.void, routes: Routes) -> None:
+    places = tables["places"][: len(routes.places)]
+    places["node"] = [node for node, _ in routes.places]
+    places["options"] = [len(onward) for onward in routes.onward]
+    places["onward"] = [_padded(onward) for onward in routes.onward]
+    places["segment"][:-1] = routes.segment_of
+    places["offset"][:-1] = [offset + 1 for segment in routes.segments for offset in range(len(segment))]
+    places["back"][:-1] = [routes.back(place) for place in range(len(places) - 1)]
+    tables["length"][: len(routes.segments)] = [len(segment) for segment in routes.segments]
+
+
+def _fill_nodes(tables: np.void, routes: Routes, landmark_of: dict[int, int]) -> None:
+    nodes = tables["nodes"][: len(routes.neighbours)]
+    after = [
+        [routes.number.get((n, move), NO_PLACE) for move, n in enumerate(row)] for row in routes.neighbours
+    ]
+    on_node = [[routes.back(place) for place in row if place != NO_PLACE] for row in after]
+    nodes["after"] = after
+    nodes["degree"] = [len(places) for places in on_node]
+    nodes["places"] = [_padded(places) for places in on_node]
+    # Going on from two of its places leads to the two ends of a node's corridor. A junction is both its ends.
+    two = np.array([sorted(places)[:2] for places in on_node])
+    segments = tables["places"]["segment"][two]
+    nodes["corridor"] = np.where(
+        nodes["degree"] == 2, segments[:, 0], len(routes.segments) + np.arange(len(nodes))
+    )
+    nodes["ends"] = np.array([landmark_of[routes.end(s)] for s in range(len(routes.segments))])[segments]
+    nodes["to_ends"] = tables["length"][segments] - tables["places"]["offset"][two]
+
+
+def _fill_distances(tables: np.void, routes: Routes, maze: Maze, landmarks: list[int]) -> None:
+    count = len(routes.places)
+    edges = np.array([(after, place) for place in range(count) for after in routes.onward[place]], np.int32)
+    backwards = csr_array((np.ones(len(edges)), tuple(edges.T)), shape=(count, count))
+    tables["blocks"] = -(-len(landmarks) // LANES)
+    for landmark, node in enumerate(landmarks):
+        block, lane = divmod(landmark, LANES)
+        places = np.flatnonzero(tables["places"]["node"][:count] == node)
+        arrival = dijkstra(backwards, indices=places, min_only=True)
+        tables["arrival"][block, :count, lane] = np.minimum(arrival, HORIZON)
+        tables["distance"][block, : len(maze.neighbours), lane] = dijkstra(maze.graph, indices=node)
+    firsts, lasts = ([segment[end] for segment in routes.segments] for end in (0, -1))
+    gap = dijkstra(backwards, indices=firsts)[:, lasts].T
+    tables["gap"][: len(gap), : len(gap)] = np.minimum(gap, HORIZON)
+
+
+def _fill_legs(legs: np.ndarray, routes: Routes, first: int, landmark_of: dict[int, int]) -> None:
+    walks = list(routes.walks((first,), layout.ESCAPE_SEGMENTS))
+    for index, walk in enumerate(walks):
+        lengths = [len(routes.segments[segment]) for segment in walk]
+        skip = next((i for i in range(index + 1, len(walks)) if len(walks[i]) <= len(walk)), len(walks))
+        junction = landmark_of[routes.end(walk[-1])]
+        legs[index] = (walk[-1], junction, len(walk) - 1, sum(lengths[:-1]), sum(lengths), skip)
+
+
+def _fill_walks(table: np.ndarray, spans: np.ndarray, routes: Routes, first: int) -> None:
+    walks = sorted(routes.walks((first,), layout.HUNT_SEGMENTS), key=lambda walk: (walk[-1], len(walk)))
+    table[: len(walks)] = [
+        (len(walk), (walk + (0,) * layout.HUNT_SEGMENTS)[: layout.HUNT_SEGMENTS]) for walk in walks
+    ]
+    index = 0
+    for last, group in groupby(walks, key=lambda walk: walk[-1]):
+        sizes = [len(walk) for walk in group]
+        spans[last] = (index, index + sum(size <= layout.LURE_SEGMENTS for size in sizes), index + len(sizes))
+        index += len(sizes)
