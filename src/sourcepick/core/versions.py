@@ -14,7 +14,8 @@ def releases(*libraries: ModuleType) -> str:
 
 def libraries_behind(code: Any) -> list[ModuleType]:
     """The libraries imported by the module of a function, or by those of a class and its bases."""
-    modules = filter(None, map(inspect.getmodule, getattr(code, "__mro__", [code])))
+    owners = (each for each in getattr(code, "__mro__", [code]) if each is not object)
+    modules = filter(None, map(inspect.getmodule, owners))
     used = (value for module in modules for value in (module, *vars(module).values()))
     homes = (
         inspect.getmodule(v)

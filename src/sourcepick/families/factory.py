@@ -9,18 +9,17 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium
-from gymnasium.wrappers import TimeLimit
 
 from sourcepick.core.errors import InputError, unknown
 from sourcepick.core.family import Family
 from sourcepick.core.task import Attributes, Parameters
 from sourcepick.core.versions import libraries_behind, releases
-from sourcepick.families.limits import bounded
+from sourcepick.families.limits import bounded, limited
 from sourcepick.families.preflight import TIME_LIMIT, is_number, preflight
 
 
 class Factory(Family):
-    """The family of ``factory(**parameters)``. ``max_episode_steps`` adds a time limit to any factory."""
+    """The family of ``factory(**parameters)``. ``max_episode_steps`` sets the time limit of any factory."""
 
     def __init__(self, factory: Callable[..., gymnasium.Env], folder: Path = Path()) -> None:
         super().__init__(folder)
@@ -40,10 +39,8 @@ class Factory(Family):
     def _build(self, arguments: dict[str, Any]) -> gymnasium.Env:
         if TIME_LIMIT in self.arguments or TIME_LIMIT not in arguments:
             return self.factory(**arguments)
-        if self.takes_any:  # It may pass the limit on to gymnasium.make, which can also raise one.
-            return TimeLimit(self.factory(**arguments), arguments[TIME_LIMIT])
         limit = arguments.pop(TIME_LIMIT)
-        return TimeLimit(self.factory(**arguments), limit)
+        return limited(self.factory(**arguments), limit)
 
     def _names(self, parameters: Parameters) -> list[str]:
         """The parameters that the task may have."""
@@ -115,6 +112,8 @@ def _like(default: Any, name: str, value: Any) -> Any:
     """The value as its default's type where that loses nothing, so that 1 and 1.0 make the same task."""
     if isinstance(value, float) and math.isnan(value):
         raise InputError(f"{name} is NaN. Give it a value.")
+    if name == TIME_LIMIT and not (is_number(value) and value >= 1 and value % 1 == 0):
+        raise InputError(f"{name} must be a whole number above zero, but is {value!r}.")
     if isinstance(default, bool) and isinstance(value, str):
         raise InputError(f"{name} must be true or false, but is the text {value!r}.")
     if is_number(value) and isinstance(default, float):

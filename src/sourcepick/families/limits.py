@@ -29,13 +29,21 @@ class Watchdog(gymnasium.Wrapper):
         return self.env.step(action)
 
 
-def bounded(env: Any) -> gymnasium.Env:
+def bounded(env: gymnasium.Env) -> gymnasium.Env:
     """The environment itself if it has a time limit, and otherwise under a Watchdog."""
+    return env if _time_limits(env) else Watchdog(env)
+
+
+def limited(env: gymnasium.Env, steps: int) -> gymnasium.Env:
+    """The environment with this time limit in place of any that it has, which might be shorter."""
+    limits = _time_limits(env)
+    for limit in limits:
+        limit._max_episode_steps = steps
+    return env if limits else TimeLimit(env, steps)
+
+
+def _time_limits(env: Any) -> list[TimeLimit]:
     if not isinstance(env, gymnasium.Env):
         raise InputError(f"The family must make a gymnasium.Env, but gave {type(env).__name__}.")
-    layer = env
-    while isinstance(layer, gymnasium.Wrapper):
-        if isinstance(layer, TimeLimit):
-            return env
-        layer = layer.env
-    return Watchdog(env)
+    inner = _time_limits(env.env) if isinstance(env, gymnasium.Wrapper) else []
+    return [env, *inner] if isinstance(env, TimeLimit) else inner

@@ -22,10 +22,12 @@ _BUILT_IN = {
 }
 
 
-def load_learner(name: str, settings: Mapping[str, Any], family: Family, folder: Path = Path()) -> Learner:
+def load_learner(
+    name: str, settings: Mapping[str, Any], family: Family | None = None, folder: Path = Path()
+) -> Learner:
     """The learner called "sarsa", "ppo", "sac", "dqn" or ``module:Class``, set up for the family."""
     kind = _find(name, folder)
-    chosen = {**family.learner_defaults(name), **settings}
+    chosen = {**(family.learner_defaults(name) if family else {}), **settings}
     accepted = inspect.signature(kind).parameters
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
         for setting in chosen.keys() - accepted.keys():
@@ -50,6 +52,6 @@ def _find(name: str, folder: Path) -> type[Learner]:
     if name not in _BUILT_IN:
         raise unknown("learner", name, [*_BUILT_IN, "module:Class"])
     module, attribute = _BUILT_IN[name]
-    if module.startswith("sb3") and find_spec("stable_baselines3") is None:
-        raise InputError(f"The learner {name!r} needs Stable-Baselines3: pip install 'sourcepick[sb3]'.")
+    if module.startswith("sb3") and not all(map(find_spec, ("stable_baselines3", "greenlet"))):
+        raise InputError(f"The learner {name!r} needs Stable-Baselines3. Install sourcepick's extra 'sb3'.")
     return getattr(import_module(f"sourcepick.learners.{module}"), attribute)
