@@ -14,6 +14,12 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+Benefit = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MEASURE", help="For a study: jumpstart, jumpstart(M), area, final or threshold(X)."
+    ),
+]
 Replace = Annotated[bool, typer.Option("--replace", help="Write over tables that are already there.")]
 
 
@@ -92,10 +98,7 @@ def import_(
 def export(
     folder: Folder,
     out: Annotated[Path, typer.Argument(metavar="OUT", help="The folder to write to.")],
-    benefit: Annotated[
-        str | None,
-        typer.Option(metavar="MEASURE", help="jumpstart, jumpstart(M), area, final or threshold(X)."),
-    ] = None,
+    benefit: Benefit = None,
     replace: Replace = False,
     json: Json = False,
 ) -> None:

@@ -11,11 +11,28 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from sourcepick.core.curve import Curve
 from sourcepick.core.table import TransferTable
+from sourcepick.report.contents import Contents
 from sourcepick.report.statistics import colour_limit, estimate, levels, ordered_matrix
 from sourcepick.report.style import DIVERGING, HELPS, HURTS, INK, MUTED, new_figure, styled
 
 NAMED_TASKS = 40
 """A matrix with more tasks than this on a side is labelled by an attribute."""
+
+
+def page_figures(contents: Contents) -> dict[str, Figure]:
+    """What the report's page shows, as far as the contents allow."""
+    benefits = contents.pairs.loc[contents.pairs["target"] == contents.target, "benefit"]
+    figures = {
+        "matrix": matrix(contents.table, contents.order),
+        "histogram": histogram(benefits, contents.table.gains),
+    }
+    if contents.curves:
+        figures["curves"] = curves(contents.curves[contents.target])
+    if not isinstance(contents.validation, str):
+        figures["models"] = models(contents.validation.scores)
+    if contents.importance.sum() > 0:
+        figures["attributes"] = attributes(contents.importance)
+    return figures
 
 
 @styled

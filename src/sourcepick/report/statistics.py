@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
+from sourcepick.core.intervals import mean_interval
 from sourcepick.core.table import TransferTable
 
 
@@ -20,10 +20,7 @@ class Estimate(NamedTuple):
 
 def estimate(values: np.ndarray | pd.Series) -> Estimate:
     """Student's interval for the mean over the first axis."""
-    count, mean = len(values), np.mean(np.asarray(values), axis=0)
-    spread = np.std(np.asarray(values), axis=0, ddof=1) if count > 1 else np.nan
-    half = stdtrit(count - 1, 0.975) * spread / np.sqrt(count)
-    return Estimate(mean, mean - half, mean + half)
+    return Estimate(*np.apply_along_axis(mean_interval, 0, np.asarray(values)))
 
 
 def between_tasks(table: TransferTable) -> pd.DataFrame:

@@ -1,0 +1,108 @@
+"""The three questions that the page opens with, answered in plain words."""
+
+from typing import NamedTuple
+
+from sourcepick.report.contents import Contents
+from sourcepick.report.statistics import Estimate, estimate, number
+
+FEWEST_TARGETS = 4
+"""With fewer held-out targets than this, an interval over them proves nothing."""
+
+
+class Finding(NamedTuple):
+    question: str
+    answer: str
+    detail: str
+    tone: str = "plain"
+    """Or "good" or "bad"."""
+
+
+def findings(contents: Contents) -> list[Finding]:
+    return [
+        Finding("Does transfer help here?", *(_gains if contents.table.gains else _raw_scores)(contents)),
+        Finding("Can it be predicted?", *_predictability(contents)),
+        Finding("Which sources to use?", *_sources(contents)),
+    ]
+
+
+def _gains(contents: Contents) -> tuple[str, ...]:
+    pairs = contents.pairs
+    typical = estimate(pairs.groupby("target")["benefit"].mean())
+    detail = (
+        f"{(pairs['benefit'] > 0).mean():.0%} of the measured pairs beat learning from scratch, and "
+        f"{(pairs['benefit'] < 0).mean():.0%} do worse. A random source gains {_with_interval(typical)}."
+    )
+    # The best measured source is partly just lucky, so only a pick for a held-out task counts as evidence.
+    picked = typical if isinstance(contents.validation, str) else estimate(contents.validation.picked)
+    if picked is not typical:
+        detail += f" The source recommended for a held-out task gains {_with_interval(picked)}."
+    if typical.low > 0:
+        return "Yes, on average.", detail, "good"
+    if picked.low > 0:
+        return "Yes, from the right source.", detail, "good"
+    if typical.high < 0:
+        return "No: on average it hurts.", detail, "bad"
+    return "Not clearly.", detail
+
+
+def _raw_scores(contents: Contents) -> tuple[str, ...]:
+    best = contents.pairs.groupby("target")["edge"].max().mean()
+    return (
+        "This table cannot say.",
+        "It holds raw scores, with no learning from scratch to compare them with. It does show what the choice "
+        f"of source is worth: a target's best measured source scores {number(best)} above its average one.",
+    )
+
+
+def _predictability(contents: Contents) -> tuple[str, ...]:
+    if isinstance(contents.validation, str):
+        return "Too little data to tell.", contents.validation
+    scores, losses = contents.validation.scores.set_index("model"), contents.validation.losses
+    default, rival = scores.index[0], scores.loc[scores["baseline"], "loss"].idxmin()
+    loss = scores["loss"]
+    if loss["random"] == 0:
+        return "There is nothing to predict.", "On every target, all the measured sources do equally well."
+    detail = (
+        f"On held-out tasks the recommended source falls {number(loss[default])} short of the best one, and a "
+        f"random source {number(loss['random'])}."
+    )
+    if len(losses) < FEWEST_TARGETS:
+        return "Too little data to tell.", f"{detail} That rests on only {len(losses)} targets."
+    lead = estimate(losses[rival] - losses[default])
+    if rival != "random":
+        noise = "" if lead.low > 0 or lead.high < 0 else "; the difference is within noise"
+        detail += f" The best simple rule, “{rival}”, falls {number(loss[rival])} short{noise}."
+    if lead.low > 0:
+        return "Yes, better than by simple rules.", detail, "good"
+    if estimate(losses["random"] - losses[default]).low > 0:
+        return (
+            f"Yes, but a simple rule does {'better' if lead.high < 0 else 'about as well'}.",
+            detail,
+            "good",
+        )
+    return "Not reliably.", f"{detail} It is not clearly better than chance.", "bad"
+
+
+def _sources(contents: Contents) -> tuple[str, ...]:
+    top = contents.standings.iloc[0]
+    if not contents.pairs["edge"].any():
+        return "None stands out.", "No target has one measured source that does better than another."
+    if contents.table.gains and contents.standings["benefit"].max() <= 0:
+        return (
+            "None by default: train from scratch.",
+            f"No source helps on average. The best all-rounder, {top['source']}, gains "
+            f"{number(top['benefit'], '+')}. A source may still suit a particular target.",
+            "bad",
+        )
+    gain = f"gains {number(top['benefit'], '+')} on average and " if contents.table.gains else ""
+    return (
+        top["source"],
+        f"That is the best all-rounder. It {gain}beats the average source by {number(top['edge'])}, and is the "
+        f"very best on {top['wins']} of its {top['targets']} targets. For a particular new task, ask "
+        "sourcepick recommend.",
+    )
+
+
+def _with_interval(gain: Estimate) -> str:
+    interval = f" (95% interval {number(gain.low)} to {number(gain.high)})" if gain.low <= gain.high else ""
+    return number(gain.mean, "+") + interval

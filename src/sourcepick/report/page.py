@@ -1,0 +1,37 @@
+"""The report as one HTML page that needs no other file and no network."""
+
+import json
+from typing import Any
+
+import jinja2
+
+from sourcepick.report.contents import Contents
+from sourcepick.report.explorer import explorer_data
+from sourcepick.report.findings import findings
+from sourcepick.report.statistics import number
+
+
+def render(contents: Contents) -> str:
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "assets"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters.update(number=number, percent="{:.0%}".format, duration=_duration, setting=_setting)
+    pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return pages.get_template("page.html").render(
+        report=contents, findings=findings(contents), data=explorer_data(contents)
+    )
+
+
+def _duration(seconds: float) -> str:
+    unit, length = (
+        ("hours", 3600) if seconds >= 7200 else ("minutes", 60) if seconds >= 120 else ("seconds", 1)
+    )
+    return f"{number(seconds / length)} {unit}"
+
+
+def _setting(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
