@@ -1,0 +1,57 @@
+"""The paper's method: a regressor on features of the pair."""
+
+from typing import Any
+
+import numpy as np
+
+from sourcepick.selection.effects import fit_effects
+from sourcepick.selection.encodings import ENCODINGS
+from sourcepick.selection.features import PairFeatures
+from sourcepick.selection.ranker import Pairs
+
+FULL = "full"
+"""The encoding with both tasks' attributes, their differences and the source's average effect."""
+
+
+class LeastSquares:
+    """Linear regression on standardised columns, which survives the paper's columns of size 1/ε."""
+
+    def fit(self, features: np.ndarray, values: np.ndarray) -> None:
+        centre = features.mean(0)
+        spread = np.where(np.ptp(features, axis=0) > 0, features.std(0), np.inf)
+        scores = (features - centre) / spread
+        products = scores.T @ scores + 1e-8 * len(values) * np.eye(len(centre))
+        self.slopes = np.linalg.solve(products, scores.T @ (values - values.mean())) / spread
+        self.intercept = values.mean() - centre @ self.slopes
+
+    def predict(self, features: np.ndarray) -> np.ndarray:
+        # Unlike a matrix product, this gives equal rows exactly equal values, so ties stay ties.
+        return np.einsum("ij,j->i", features, self.slopes) + self.intercept
+
+
+class PairRegression:
+    """Makes a ranker of anything with scikit-learn's ``fit`` and ``predict``."""
+
+    def __init__(self, regressor: Any, encoding: str) -> None:
+        self.regressor, self.encoding = regressor, encoding
+
+    def fit_pairs(self, pairs: Pairs, benefit: np.ndarray, rng: np.random.Generator) -> None:
+        self.features = PairFeatures(pairs)
+        if self.encoding == FULL:
+            self.effect = fit_effects(pairs.source, pairs.target, benefit, pairs.shape).effect
+        if hasattr(self.regressor, "get_params"):
+            settings = self.regressor.get_params().items()
+            unseeded = [name for name, value in settings if name.endswith("random_state") and value is None]
+            self.regressor.set_params(**dict.fromkeys(unseeded, int(rng.integers(2**31))))
+        self.regressor.fit(self._encode(pairs), benefit)
+
+    def predict_pairs(self, pairs: Pairs) -> np.ndarray:
+        return self.regressor.predict(self._encode(pairs))
+
+    def _encode(self, pairs: Pairs) -> np.ndarray:
+        if self.encoding == FULL:
+            return np.column_stack([self.features.everything(pairs), self.effect[pairs.source]])
+        sources, targets = self.features.code(pairs)
+        encoded = ENCODINGS[self.encoding](sources.raw[pairs.source], targets.raw[pairs.target])
+        columns = np.hstack([encoded, self.features.descriptors(pairs)])
+        return columns if columns.size else np.zeros((len(pairs), 1))
