@@ -20,7 +20,11 @@ class PacManEnv(gymnasium.Env):
     The reward is the change in score. The limit of 2,000 steps is a rule of the game, so it terminates.
     """
 
-    metadata: ClassVar[dict[str, Any]] = {"render_modes": ["rgb_array"], "render_fps": 50}  # type: ignore[misc]
+    metadata: ClassVar[dict[str, Any]] = {
+        "render_modes": ["rgb_array"],
+        "render_fps": 50,
+        "action_features": True,
+    }  # type: ignore[misc]
 
     def __init__(
         self, maze: Maze, ghost_type: str, slowdown: int, ghosts: int, render_mode: str | None = None

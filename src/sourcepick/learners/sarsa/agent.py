@@ -1,56 +1,41 @@
 """One Sarsa policy on one task."""
 
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.spaces import Box, Discrete
 
 from sourcepick.core.compiled import RUNNING, TERMINATED, TRUNCATED
-from sourcepick.core.errors import DivergedError
+from sourcepick.core.errors import DivergedError, InputError
 from sourcepick.core.learner import UNLIMITED, Agent, Budget, Effort, MakeEnv, Score, Weights
 from sourcepick.learners.sarsa import algorithm
-from sourcepick.learners.sarsa.bases import BASES, Basis
-from sourcepick.learners.sarsa.settings import Settings
-
-HUGE = 1e20
-"""No return is this large, so a weight that is has blown up."""
+from sourcepick.learners.sarsa.basis import Basis, Given, Table
+from sourcepick.learners.sarsa.mind import frozen_mind, learning_mind
+from sourcepick.learners.sarsa.settings import GridSettings, Settings
 
 
 class SarsaAgent(Agent):
     def __init__(self, make_env: MakeEnv, settings: Settings, seed: int, stored: Weights | None) -> None:
         super().__init__(make_env)
         env = make_env()
-        self._basis: Basis = BASES[settings.features](env, settings, stored)
-        self._weights = self._basis.unpack(stored)
-        self._traces = np.zeros(len(self._weights)), np.zeros(len(self._weights), np.uint32)
-        replacing, alpha = settings.traces == "replacing", settings.alpha * self._basis.step_scale
-        decay, streams = settings.gamma * settings.lambda_, algorithm.streams(seed % 2**63)
-        mind = (
-            True,
-            replacing,
-            alpha,
-            settings.gamma,
-            decay,
-            settings.epsilon,
-            *streams,
-            algorithm.NO_ACTION,
-            0,
-            0,
-        )
-        self._memory = (np.array([mind], algorithm.MIND), self._weights, *self._traces)
-        self._train = _player(env, self._basis)
+        self._basis = basis = _basis_for(env, settings)
+        self._weights = np.zeros(basis.size) if stored is None else basis.unpack(stored)
+        self._traces = np.zeros(basis.size), np.zeros(basis.size, np.uint32)
+        self._minds = learning_mind(seed, settings, basis.step_scale)
+        self._train = _player(env, basis)
 
     def train(self, budget: Budget) -> Effort:
-        episodes, steps, _ = self._train(self._memory, budget.episodes, budget.steps)
-        if not np.abs(self._weights).max() < HUGE:
+        episodes, steps, _ = self._train((self._minds, self._weights, *self._traces), *budget)
+        if self._minds[0]["diverged"]:
             raise DivergedError("Sarsa's weights blew up. Lower alpha, or check that all rewards are finite.")
         return Effort(episodes, steps)
 
     def evaluate(self, episodes: int, seed: int) -> Score:
-        mind = np.zeros(1, algorithm.MIND)
-        mind["seed"], mind["action"] = seed % 2**63, algorithm.NO_ACTION
-        _, steps, total = self._evaluate((mind, self._weights, *self._traces), episodes, UNLIMITED)
+        memory = (frozen_mind(seed), self._weights, *self._traces)
+        _, steps, total = self._evaluate(memory, episodes, UNLIMITED)
         return Score(total / episodes, steps)
 
     def act(self, observation: Any) -> int:
@@ -61,7 +46,7 @@ class SarsaAgent(Agent):
         return self._basis.pack(self._weights)
 
     @cached_property
-    def _evaluate(self) -> Any:
+    def _evaluate(self) -> Callable:
         return _player(self._evaluation_env, self._basis)
 
     @cached_property
@@ -69,12 +54,30 @@ class SarsaAgent(Agent):
         return self._basis.new_offer()
 
 
-def _player(env: gymnasium.Env, basis: Basis) -> Any:
+def _basis_for(env: gymnasium.Env, settings: Settings) -> Basis:
+    if not isinstance(settings, GridSettings):
+        return Given(env)
+    if env.metadata.get("action_features"):
+        raise InputError(
+            'This environment gives the features of each action. Set features = "given" for Sarsa.'
+        )
+    if isinstance(space := env.observation_space, Discrete):
+        return Table(env, space)
+    if isinstance(space, Box):
+        from sourcepick.learners.sarsa.grids import Grids  # compiles encoders that a game does without
+
+        return Grids(env, space, settings)
+    raise InputError(
+        f"Sarsa needs Box or Discrete observations, but the observation space is {space}. "
+        "Wrap the environment in gymnasium.wrappers.FlattenObservation."
+    )
+
+
+def _player(env: gymnasium.Env, basis: Basis) -> Callable:
     """``algorithm.play`` on this environment, waiting for a memory and its two limits."""
-    if offer := basis.compiled_offer(env):
-        # The environment rides along because it owns the state.
-        return partial(_play_compiled, env, offer)
     offer = basis.new_offer()
+    if hasattr(env, "compiled") and isinstance(basis, Given):
+        return partial(_play_compiled, env, offer[1])
     encode, first_action = basis.encode, basis.first_action
 
     def reset(env: gymnasium.Env, seed: int) -> None:
@@ -88,6 +91,7 @@ def _player(env: gymnasium.Env, basis: Basis) -> Any:
     return partial(algorithm.play, reset, step, env, offer)
 
 
-def _play_compiled(env: Any, offer: algorithm.Offer, *memory_and_limits: Any) -> tuple[int, int, float]:
-    game = env.compiled
-    return algorithm.play_compiled(game.reset, game.step, game.state, offer, *memory_and_limits)
+def _play_compiled(env: Any, no_indices: np.ndarray, *memory_and_limits: Any) -> tuple[int, int, float]:
+    # Holding the environment keeps its state alive; the address alone would not.
+    reset, step, state, features, legal = env.compiled
+    return algorithm.play_compiled(reset, step, state, (features, no_indices, legal), *memory_and_limits)

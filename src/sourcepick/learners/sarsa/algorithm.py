@@ -15,28 +15,15 @@ import numba
 import numpy as np
 from numba import types
 
-from sourcepick.core.compiled import RUNNING, TERMINATED, inline, kernel, reset_at, scramble, step_at, uniform
+from sourcepick.core.compiled import RUNNING, TERMINATED, inline, kernel, reset_at, step_at, uniform
+from sourcepick.learners.sarsa.mind import MIND, NO_ACTION
 
-MIND = np.dtype(
-    [
-        ("learning", np.int64),
-        ("replacing", np.int64),
-        ("alpha", np.float64),
-        ("gamma", np.float64),
-        ("decay", np.float64),  # γ λ
-        ("epsilon", np.float64),
-        ("random", np.uint64),
-        ("seed", np.int64),  # of the next episode
-        ("action", np.int64),  # chosen and not yet taken
-        ("value", np.float64),  # its Q when it was chosen
-        ("live_count", np.int64),
-    ]
-)
-NO_ACTION = -1
 STARTED = -1
 """The outcome of a reset."""
 FADED = 1e-3
 """A sparse trace below this is dropped."""
+HUGE = 1e20
+"""No return is this large, so an update that is has blown up."""
 
 Offer = tuple[np.ndarray, np.ndarray, np.ndarray]
 Memory = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
@@ -134,6 +121,7 @@ def respond(offer: Offer, memory: Memory, reward: float, outcome: int) -> int:
     if mind.learning:
         if outcome != STARTED:
             error = reward + (0.0 if outcome == TERMINATED else mind.gamma * value) - mind.value
+            mind.diverged |= not abs(mind.alpha * error) < HUGE
             _update(offer, memory, mind.alpha * error, mind.decay if going_on else 0.0)
         if going_on:
             _trace(offer, memory, action)
@@ -169,10 +157,3 @@ def play_compiled(
 ) -> tuple[int, int, float]:
     """``play``, given the addresses of a compiled game's callbacks and state."""
     return _play(reset_at(reset), step_at(step), state, offer, memory, episodes, steps)
-
-
-@kernel((types.int64,))
-def streams(seed: int) -> tuple[np.uint64, int]:
-    """From a run's seed, the start of its exploration stream and the seed of its first episode."""
-    first = scramble(seed)
-    return scramble(~first), np.int64(scramble(first) >> np.uint64(2))

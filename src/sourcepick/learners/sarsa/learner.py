@@ -1,9 +1,14 @@
 """The Sarsa learner. Nothing here loads numba until an agent starts."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 from sourcepick.core.learner import Agent, Learner, MakeEnv, Weights
 from sourcepick.learners.sarsa.settings import parse_settings
+
+if TYPE_CHECKING:
+    import gymnasium
 
 
 class Sarsa(Learner):
@@ -18,4 +23,7 @@ class Sarsa(Learner):
         return SarsaAgent(make_env, self._settings, seed, weights)
 
     def settings(self) -> dict[str, Any]:
-        return self._settings.model_dump(by_alias=True)
+        return self._settings.model_dump(mode="json", by_alias=True)
+
+    def check(self, env: gymnasium.Env) -> None:
+        self.start(lambda: env, 0)

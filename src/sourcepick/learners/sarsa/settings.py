@@ -1,10 +1,16 @@
 """Sarsa's settings, whose defaults depend on the kind of features."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from sourcepick.core.errors import InputError, unknown
+
+
+def _rising(bound: tuple[float, float]) -> tuple[float, float]:
+    if bound[0] >= bound[1]:
+        raise ValueError("low must be less than high")
+    return bound
 
 
 class Settings(BaseModel):
@@ -20,12 +26,25 @@ class Settings(BaseModel):
     traces: Literal["accumulating", "replacing"] = "accumulating"
 
 
-_BY_FEATURES = {"given": Settings}
+class GridSettings(Settings):
+    """For tiles and radial bases. None lets the size of the observation decide."""
+
+    features: str = "tiles"
+    alpha: float = Field(0.2, gt=0)
+    gamma: float = Field(0.99, ge=0, le=1)
+    traces: Literal["accumulating", "replacing"] = "replacing"
+    grids: int | None = Field(None, ge=1, le=1024)
+    cells: int | None = Field(None, ge=1)
+    span: int | None = Field(None, ge=1)
+    bounds: list[Annotated[tuple[float, float], AfterValidator(_rising)]] | None = None
+
+
+_BY_FEATURES = {"given": Settings, "tiles": GridSettings, "radial": GridSettings}
 
 
 def parse_settings(given: dict[str, Any]) -> Settings:
     given = {"lambda" if name == "lambda_" else name: value for name, value in given.items()}
-    features = str(given.get("features", "given"))
+    features = str(given.get("features", "tiles"))
     if features not in _BY_FEATURES:
         raise unknown("kind of Sarsa features", features, _BY_FEATURES)
     model = _BY_FEATURES[features]
