@@ -1,8 +1,6 @@
 """Families that the user's own code makes."""
 
 import inspect
-import json
-import math
 import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
@@ -15,7 +13,8 @@ from sourcepick.core.family import Family
 from sourcepick.core.task import Attributes, Parameters
 from sourcepick.core.versions import libraries_behind, releases
 from sourcepick.families.limits import bounded, limited
-from sourcepick.families.preflight import TIME_LIMIT, is_number, preflight
+from sourcepick.families.parameters import TIME_LIMIT, as_attributes, is_plain, like_default
+from sourcepick.families.preflight import preflight
 
 
 class Factory(Family):
@@ -52,7 +51,9 @@ class Factory(Family):
             self._refuse_unknown(parameters, [*self.arguments, TIME_LIMIT])
             raise InputError(f"The task {dict(parameters)} lacks {', '.join(missing)}, which has no default.")
         self._refuse_unknown(parameters, self._names(parameters))
-        given = {name: _like(self.defaults.get(name), name, value) for name, value in parameters.items()}
+        given = {
+            name: like_default(self.defaults.get(name), name, value) for name, value in parameters.items()
+        }
         return given | {name: value for name, value in self.defaults.items() if name not in given}
 
     def _refuse_unknown(self, parameters: Parameters, names: Sequence[str]) -> None:
@@ -61,7 +62,7 @@ class Factory(Family):
                 raise unknown("parameter", name, names)
 
     def attributes(self, parameters: Parameters) -> Attributes:
-        return dict(pair for name, value in parameters.items() for pair in _flatten(name, value))
+        return as_attributes(parameters)
 
     def files(self, parameters: Parameters) -> Sequence[Path]:
         return [path for value in parameters.values() for path in self._files_in(value)]
@@ -73,6 +74,7 @@ class Factory(Family):
         if isinstance(value, list | dict):
             for item in value.values() if isinstance(value, dict) else value:
                 yield from self._files_in(item)
+        # Unlike Path.is_file, os.path.isfile takes text that is too long to be a path.
         elif isinstance(value, str) and os.path.isfile(self.folder / value) and Path(value).suffix:  # noqa: PTH113
             yield self.folder / value
 
@@ -102,33 +104,3 @@ def with_preflight(kind: type[Family]) -> type[Family]:
             preflight(self, tasks, vouched, defaults=next(iter(tasks), None))
 
     return Checked
-
-
-def is_plain(value: Any) -> bool:
-    return isinstance(value, bool | str) or (is_number(value) and math.isfinite(value))
-
-
-def _like(default: Any, name: str, value: Any) -> Any:
-    """The value as its default's type where that loses nothing, so that 1 and 1.0 make the same task."""
-    if isinstance(value, float) and math.isnan(value):
-        raise InputError(f"{name} is NaN. Give it a value.")
-    if name == TIME_LIMIT and not (is_number(value) and value >= 1 and value % 1 == 0):
-        raise InputError(f"{name} must be a whole number above zero, but is {value!r}.")
-    if isinstance(default, bool) and isinstance(value, str):
-        raise InputError(f"{name} must be true or false, but is the text {value!r}.")
-    if is_number(value) and isinstance(default, float):
-        return float(value)
-    if isinstance(value, float) and value.is_integer() and (is_number(default) or name == TIME_LIMIT):
-        return int(value)
-    return value
-
-
-def _flatten(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    """Each number in a list or table is an attribute of its own. Any other list is one category."""
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _flatten(f"{name}_{key}", item)
-    elif isinstance(value, list) and all(map(is_number, value)):
-        yield from ((f"{name}_{index}", item) for index, item in enumerate(value))
-    else:
-        yield name, json.dumps(value) if isinstance(value, list) else value

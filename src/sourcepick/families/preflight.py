@@ -11,12 +11,12 @@ from gymnasium import spaces
 from sourcepick.core.errors import InputError, unknown
 from sourcepick.core.family import Family
 from sourcepick.core.task import Parameters
+from sourcepick.families.parameters import TIME_LIMIT, is_number
 from sourcepick.families.physics import refuse_stale
 from sourcepick.families.rollouts import alike, brief, end_an_episode, has_nan, playing, rollout
 
 log = logging.getLogger(__name__)
 
-TIME_LIMIT = "max_episode_steps"
 _LENGTHS = 10, 1000
 """Steps of the rollouts that compare two tasks. Most parameters show in the short one."""
 _CONTEXTS = 6
@@ -56,10 +56,6 @@ def preflight(
                 "the environment uses it. If it acts only in rare states, "
                 f'add vouch = ["{name}"] under [family].'
             )
-
-
-def is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def _distinct(tasks: Sequence[Parameters], name: str) -> list[Any]:

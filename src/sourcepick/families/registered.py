@@ -10,9 +10,9 @@ from gymnasium.envs.registration import EnvSpec, load_env_creator
 from sourcepick.core.errors import InputError, unknown
 from sourcepick.core.plugins import load_object
 from sourcepick.core.task import Parameters
-from sourcepick.families.factory import Factory, is_plain
+from sourcepick.families.factory import Factory
+from sourcepick.families.parameters import TIME_LIMIT, is_number, is_plain
 from sourcepick.families.physics import constants, settable, vary
-from sourcepick.families.preflight import TIME_LIMIT, is_number
 from sourcepick.families.rollouts import playing
 
 

@@ -64,7 +64,7 @@ def alike(family: Family, first: Parameters, second: Parameters, steps: int, see
     for task in (first, second):
         with GlobalStreams(seed), playing(family, task) as env:
             records.append((str(env.observation_space), str(env.action_space), *rollout(env, steps, seed)))
-    return data_equivalence(*records, exact=True)
+    return data_equivalence(records[0], records[1], exact=True)
 
 
 def has_nan(record: list[Any]) -> bool:

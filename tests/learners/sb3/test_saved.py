@@ -58,7 +58,7 @@ def test_an_export_without_normalisation_leaves_no_older_statistics_behind(small
     assert [file.name for file in tmp_path.iterdir()] == ["policy.zip"]
 
 
-@pytest.mark.parametrize("statistics", [None, "vecnormalize_a.pkl"])
+@pytest.mark.parametrize("statistics", [None, "a.pkl"])
 def test_a_users_model_is_read_with_its_own_network_and_statistics(small, name, statistics, tmp_path):
     learner, make_env = small(name)
     model, env = train_plainly(name, make_env, normalize=bool(statistics))

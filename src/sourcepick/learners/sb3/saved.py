@@ -3,7 +3,6 @@
 import json
 import logging
 import pickle
-import re
 import zipfile
 from base64 import b64decode
 from pathlib import Path
@@ -134,7 +133,7 @@ def _find_in(folder: Path) -> tuple[Path, Path | None]:
 def _find_beside(model: Path) -> Path | None:
     """The statistics named after the model. Any that name no model might be its own, so are refused."""
     files = _pickles(model.parent.glob("*.pkl"))
-    owners = {file: re.sub(r"(?i)[._-]?vec_?norm(ali[sz]e)?[._-]?", "", file.stem) for file in files}
+    owners = {file: file.stem.removesuffix(".vecnormalize") for file in files}
     own = [file for file in files if owners[file] == model.stem]
     doubtful = own or [file for file in files if not (model.parent / f"{owners[file]}.zip").is_file()]
     if len(own) != 1 and doubtful:

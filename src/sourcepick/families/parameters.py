@@ -1,0 +1,49 @@
+"""The values of parameters, as users type them."""
+
+import json
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from sourcepick.core.errors import InputError
+from sourcepick.core.task import Attributes, Parameters
+
+TIME_LIMIT = "max_episode_steps"
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def as_attributes(parameters: Parameters) -> Attributes:
+    """Each number in a list or table is an attribute of its own. Any other list is one category."""
+    return dict(pair for name, value in parameters.items() for pair in _flatten(name, value))
+
+
+def is_plain(value: Any) -> bool:
+    return isinstance(value, bool | str) or (is_number(value) and math.isfinite(value))
+
+
+def like_default(default: Any, name: str, value: Any) -> Any:
+    """The value as its default's type where that loses nothing, so that 1 and 1.0 make the same task."""
+    if isinstance(value, float) and math.isnan(value):
+        raise InputError(f"{name} is NaN. Give it a value.")
+    if name == TIME_LIMIT and not (is_number(value) and value >= 1 and value % 1 == 0):
+        raise InputError(f"{name} must be a whole number above zero, but is {value!r}.")
+    if isinstance(default, bool) and isinstance(value, str):
+        raise InputError(f"{name} must be true or false, but is the text {value!r}.")
+    if is_number(value) and isinstance(default, float):
+        return float(value)
+    if isinstance(value, float) and value.is_integer() and (is_number(default) or name == TIME_LIMIT):
+        return int(value)
+    return value
+
+
+def _flatten(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _flatten(f"{name}_{key}", item)
+    elif isinstance(value, list) and all(map(is_number, value)):
+        yield from ((f"{name}_{index}", item) for index, item in enumerate(value))
+    else:
+        yield name, json.dumps(value) if isinstance(value, list) else value
