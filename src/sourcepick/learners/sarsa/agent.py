@@ -13,7 +13,7 @@ from sourcepick.core.errors import DivergedError, InputError
 from sourcepick.core.learner import UNLIMITED, Agent, Budget, Effort, MakeEnv, Score, Weights
 from sourcepick.learners.sarsa import algorithm
 from sourcepick.learners.sarsa.basis import Basis, Given, Table
-from sourcepick.learners.sarsa.mind import frozen_mind, learning_mind
+from sourcepick.learners.sarsa.mind import NO_ACTION, frozen_mind, learning_mind
 from sourcepick.learners.sarsa.settings import GridSettings, Settings
 
 
@@ -24,7 +24,7 @@ class SarsaAgent(Agent):
         self._basis = basis = _basis_for(env, settings)
         self._weights = np.zeros(basis.size) if stored is None else basis.unpack(stored)
         self._traces = np.zeros(basis.size), np.zeros(basis.size, np.uint32)
-        self._minds = learning_mind(seed, settings, basis.step_scale)
+        self._minds = learning_mind(seed, settings, basis.step_scale, stored)
         self._train = _player(env, basis)
 
     def train(self, budget: Budget) -> Effort:
@@ -40,10 +40,13 @@ class SarsaAgent(Agent):
 
     def act(self, observation: Any) -> int:
         self._basis.encode(observation, self._offer)
-        return self._basis.first_action + algorithm.greedy(self._offer, self._weights)[0]
+        return self._basis.first_action + algorithm.greedy(self._offer, self._weights, NO_ACTION)[0]
 
     def weights(self) -> Weights:
-        return self._basis.pack(self._weights)
+        packed, initial_value = self._basis.pack(self._weights), self._minds[0]["initial_value"]
+        if isinstance(self._basis, Given) or np.isnan(initial_value):
+            return packed
+        return {**packed, "initial_value": np.array(initial_value)}
 
     @cached_property
     def _evaluate(self) -> Callable:

@@ -1,6 +1,6 @@
 """Linear Sarsa(λ), written once: Python calls ``play`` as it is, and a compiled game gets it compiled.
 
-    Q(s, a) = w · x(s, a)       δ = r + γ Q(s', a') − Q(s, a)       w += α δ e       e = γ λ e + x(s', a')
+    Q(s, a) = Q₀ + w · x(s, a)     δ = r + γ Q(s', a') − Q(s, a)     w += α δ e     e = γ λ e + x(s', a')
 
 An *offer* is the features of each action: ``(values, indices, legal)``, where ``values[a, k]`` is the feature
 of weight ``indices[a, k]``. Dense features have no columns in ``indices``, and one value for each weight.
@@ -47,15 +47,15 @@ def _value(offer: Offer, weights: np.ndarray, action: int) -> float:
     return total
 
 
-@kernel((_OFFER, types.float64[::1]))
-def greedy(offer: Offer, weights: np.ndarray) -> tuple[int, float]:
-    """The legal action of greatest value, the first among equals, and that value."""
+@kernel((_OFFER, types.float64[::1], types.int64))
+def greedy(offer: Offer, weights: np.ndarray, favourite: int) -> tuple[int, float]:
+    """The legal action of greatest w · x, and that value. Ties go to ``favourite``, or else to the first."""
     legal = offer[2]
     best, greatest = NO_ACTION, 0.0
     for action in range(len(legal)):
         if legal[action]:
             value = _value(offer, weights, action)
-            if best == NO_ACTION or value > greatest:
+            if best == NO_ACTION or value > greatest or (action == favourite and value == greatest):
                 best, greatest = action, value
     return max(best, 0), greatest
 
@@ -108,6 +108,16 @@ def _trace(offer: Offer, memory: Memory, action: int) -> None:
         traces[index] = max(traces[index], value) if mind.replacing else traces[index] + value
 
 
+@inline
+def _error(mind: Any, reward: float, value: float, outcome: int) -> float:
+    """δ. A time limit cuts an episode short of its future, so only a terminal state is worth nothing."""
+    if np.isnan(mind.initial_value):
+        # Where rewards are positive, values that start from zero favour whichever action was tried first.
+        mind.initial_value = max(reward, 0.0) / max(1 - mind.gamma, 1e-3)
+    future = 0.0 if outcome == TERMINATED else mind.gamma * (mind.initial_value + value)
+    return reward + future - (mind.initial_value + mind.value)
+
+
 @kernel((_OFFER, _MEMORY, types.float64, types.int64))
 def respond(offer: Offer, memory: Memory, reward: float, outcome: int) -> int:
     """Choose an action in the state on offer and learn from the step to it. NO_ACTION ends an episode."""
@@ -117,10 +127,10 @@ def respond(offer: Offer, memory: Memory, reward: float, outcome: int) -> int:
         action = _any_legal(offer[2], mind)
         value = _value(offer, weights, action)
     else:
-        action, value = greedy(offer, weights)
+        action, value = greedy(offer, weights, _any_legal(offer[2], mind) if mind.random_ties else NO_ACTION)
     if mind.learning:
         if outcome != STARTED:
-            error = reward + (0.0 if outcome == TERMINATED else mind.gamma * value) - mind.value
+            error = _error(mind, reward, value, outcome)
             mind.diverged |= not abs(mind.alpha * error) < HUGE
             _update(offer, memory, mind.alpha * error, mind.decay if going_on else 0.0)
         if going_on:

@@ -24,10 +24,7 @@ _ENCODER = (_VECTOR, _MATRIX, types.int64[:, ::1], types.int64, _MATRIX, types.u
 def _to_unit_cube(point: np.ndarray, bounds: np.ndarray) -> None:
     for dim in range(len(point)):
         x, low, high = point[dim], bounds[0, dim], bounds[1, dim]
-        if high - low < np.inf:
-            x = (x - low) / (high - low)
-        else:
-            x = 0.5 + 0.5 * x / (SQUASH + abs(x))
+        x = (x - low) / (high - low) if high - low < np.inf else 0.5 + 0.5 * x / (SQUASH + abs(x))
         point[dim] = min(x, 1.0) if x > 0 else 0.0
 
 

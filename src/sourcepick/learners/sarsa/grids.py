@@ -28,31 +28,24 @@ class Grids(Sparse):
                 f"Sarsa takes observations of at most {MAX_DIMENSIONS} numbers, but the observation space is "
                 f"{space}. Choose a learner such as ppo or dqn."
             )
-        tiles, whole = settings.features == "tiles", count <= 4
-        span = min(count, settings.span or (4 if whole else 3))
-        if tiles:
-            grids, self._side = (
-                settings.grids or (16 if whole else max(32, 2 * count)),
-                (settings.cells or 6) + 1,
-            )
+        span = min(count, settings.span or (4 if count <= 4 else 3))
+        if settings.features == "tiles":
+            grids = settings.grids or (16 if span == count else max(32, 2 * count))
+            self._side = (settings.cells or 6) + 1  # a shifted grid needs one more
+            self._encoder, active = encoders.tiles, grids
         else:
-            grids, self._side = (
-                settings.grids or (1 if span == count else count),
-                max(settings.cells or 9, encoders.WINDOW),
-            )
-        active = grids if tiles else grids * encoders.WINDOW**span
+            grids = settings.grids or (1 if span == count else count)
+            self._side = max(settings.cells or (16 if span <= 2 else 9), encoders.WINDOW)
+            self._encoder, active = encoders.radial, grids * encoders.WINDOW**span
         super().__init__(env, (grids, *[self._side] * span), active)
-        self._encoder = encoders.tiles if tiles else encoders.radial
         self._kind = settings.features
         self._dims = _spread(count, span, grids)
         self._bounds = _bounds(space, settings)
         self._point = np.zeros(count)
         self._observation = self._point.reshape(space.shape)
         offer = self.new_offer()
-        self._encoder(
-            np.zeros(count), np.array([[-1.0] * count, [1.0] * count]), self._dims, self._side, *offer[:2]
-        )
-        self.step_scale = 1 / float(np.sum(offer[0][0] ** 2))
+        self.encode(np.nan_to_num(self._bounds, posinf=0, neginf=0).mean(axis=0).reshape(space.shape), offer)
+        self.step_scale = 1 / float(np.sum(offer[0][0] ** 2))  # at the centre of the space
 
     def encode(self, observation: Any, offer: Offer) -> None:
         self._observation[...] = observation

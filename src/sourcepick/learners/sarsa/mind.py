@@ -4,12 +4,15 @@ import numpy as np
 from numba import types
 
 from sourcepick.core.compiled import kernel, scramble
-from sourcepick.learners.sarsa.settings import Settings
+from sourcepick.core.learner import Weights
+from sourcepick.learners.sarsa.settings import GridSettings, Settings
 
 MIND = np.dtype(
     [
         ("learning", np.int64),
         ("replacing", np.int64),
+        ("random_ties", np.int64),
+        ("initial_value", np.float64),  # Q₀; NaN until the first reward decides it
         ("alpha", np.float64),
         ("gamma", np.float64),
         ("decay", np.float64),  # γ λ
@@ -17,7 +20,7 @@ MIND = np.dtype(
         ("random", np.uint64),
         ("seed", np.int64),  # of the next episode
         ("action", np.int64),  # chosen and not yet taken
-        ("value", np.float64),  # its Q when it was chosen
+        ("value", np.float64),  # its w · x when it was chosen
         ("live_count", np.int64),
         ("diverged", np.int64),
     ]
@@ -32,7 +35,7 @@ def frozen_mind(seed: int) -> np.ndarray:
     return minds
 
 
-def learning_mind(seed: int, settings: Settings, step_scale: float) -> np.ndarray:
+def learning_mind(seed: int, settings: Settings, step_scale: float, stored: Weights | None) -> np.ndarray:
     """One MIND record that learns. Its episodes' seeds do not depend on how it plays, so runs are paired."""
     exploration, first_episode = _streams(seed % 2**63)
     minds = frozen_mind(first_episode)
@@ -40,6 +43,9 @@ def learning_mind(seed: int, settings: Settings, step_scale: float) -> np.ndarra
     mind["learning"], mind["replacing"], mind["random"] = True, settings.traces == "replacing", exploration
     mind["alpha"], mind["epsilon"] = settings.alpha * step_scale, settings.epsilon
     mind["gamma"], mind["decay"] = settings.gamma, settings.gamma * settings.lambda_
+    if isinstance(settings, GridSettings):
+        initial_value = (stored or {}).get("initial_value", settings.initial_value)
+        mind["random_ties"], mind["initial_value"] = True, np.nan if initial_value is None else initial_value
     return minds
 
 

@@ -27,12 +27,13 @@ class Settings(BaseModel):
 
 
 class GridSettings(Settings):
-    """For tiles and radial bases. None lets the size of the observation decide."""
+    """For tiles and radial bases. None leaves a setting to be chosen from the task."""
 
     features: str = "tiles"
     alpha: float = Field(0.2, gt=0)
     gamma: float = Field(0.99, ge=0, le=1)
     traces: Literal["accumulating", "replacing"] = "replacing"
+    initial_value: float | None = None
     grids: int | None = Field(None, ge=1, le=1024)
     cells: int | None = Field(None, ge=1)
     span: int | None = Field(None, ge=1)
