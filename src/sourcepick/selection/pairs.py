@@ -5,19 +5,26 @@ from numbers import Integral, Real
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from sourcepick.core.errors import InputError
+from sourcepick.core.table import TransferTable
+from sourcepick.selection.allocation import evenly, where_in_doubt
 from sourcepick.selection.belief import Belief
 from sourcepick.selection.layout import Layout
 
 ROUNDS = 6
 OPENING = 0.3
-BLOCK = 4
-FEWEST = 8
+"""The share of the budget that the first round spreads evenly over the sources."""
 
 
 class PairPlanner:
-    """Asks for pairs until the budget is spent: an int is a count, and a float a share of all pairs."""
+    """Asks for pairs in rounds until ``budget`` is spent: an int is a count, and a float a share of the pairs.
+
+    ``tasks`` is shaped like tasks.csv. ``sources`` names the tasks that can be sources, and ``pairs`` (source,
+    target) lists the pairs that can be measured; by default all can. What ``ask`` returns depends only on these
+    arguments and on the results told so far, however they were ordered or grouped.
+    """
 
     def __init__(
         self,
@@ -26,70 +33,97 @@ class PairPlanner:
         seed: int = 0,
         *,
         sources: Iterable[str] | None = None,
+        pairs: pd.DataFrame | None = None,
         self_transfer: bool = False,
     ) -> None:
         self._layout = layout = Layout(tasks, sources)
         self._seed = seed
-        self._open = np.ones((len(layout.sources), len(layout.names)), dtype=bool)
-        self._open[np.arange(len(layout.sources)), layout.sources] = self_transfer
-        self.budget = pair_count(budget, int(self._open.sum()), len(layout.sources))
-        self._cells, self._benefits = np.empty(0, int), np.empty(0)
-
-    def tell(self, results: pd.DataFrame) -> None:
-        source, target = (
-            self._layout.source_numbers(results["source"]),
-            self._layout.numbers(results["target"]),
-        )
-        self._open[source, target] = False
-        cells = np.r_[self._cells, source * self._open.shape[1] + target]
-        benefits = np.r_[self._benefits, results["benefit"].to_numpy(float)]
-        order = np.lexsort((benefits, cells))
-        self._cells, self._benefits = cells[order], benefits[order]
+        self._allowed = np.full((len(layout.sources), len(layout.names)), pairs is None)
+        if pairs is not None:
+            self._allowed.flat[self._cells(pairs)] = True
+        self._allowed[np.arange(len(layout.sources)), layout.sources] &= self_transfer
+        self._told = np.zeros_like(self._allowed)
+        self._results = pd.Series([], pd.Index([], dtype=int), dtype=float)
+        self._waiting = False
+        total, usable = int(self._allowed.sum()), int(self._allowed.any(1).sum())
+        self.budget = pair_count(budget, total, usable)
+        """The number of pairs to measure."""
+        opening = max(OPENING * self.budget, least_pairs(total, usable))
+        self._round_ends = np.linspace(opening, self.budget, ROUNDS).round().astype(int)
 
     def ask(self) -> pd.DataFrame:
-        layout = self._layout
-        told = pd.Series(self._benefits).groupby(self._cells).mean()
-        ends = np.linspace(max(OPENING * self.budget, len(layout.sources)), self.budget, ROUNDS).round()
-        ends = np.minimum(ends, self.budget).astype(int)
-        size = ends[ends > len(told)][0] - len(told) if len(told) < self.budget else 0
-        rng = np.random.default_rng([self._seed, len(told)])
-        source, target = np.divmod(told.index.to_numpy(), len(layout.names))
-        fine = told.notna().to_numpy()
-        counts = np.bincount(source, minlength=len(layout.sources)) + rng.random(len(layout.sources))
-        belief = None
-        if size and len(told) >= ends[0] and told.nunique() > 1:
-            belief = Belief(layout, source[fine], target[fine], told.to_numpy()[fine])
-            errors = belief.draw(64, rng)
-        free, chosen = self._open.copy(), []
-        size = min(size, free.sum())
-        while len(chosen) < size:
-            for task in rng.permutation(len(layout.names)):
-                for _ in range(1 if belief else BLOCK):
-                    if len(chosen) < size and free[:, task].any():
-                        value = -counts
-                        if belief:
-                            value = belief.expected(task) + errors[rng.integers(64)] @ layout.features[task]
-                        pick = np.where(free[:, task], value, -np.inf).argmax()
-                        free[pick, task], counts[pick] = False, np.floor(counts[pick]) + 1 + rng.random()
-                        chosen.append((pick, task))
-        source, target = np.array(sorted(chosen), dtype=int).reshape(-1, 2).T
+        """The pairs to measure next (source, target), and none once the budget is spent."""
+        layout, spent = self._layout, int(self._told.sum())
+        ahead = self._round_ends[self._round_ends > spent]
+        # With one thread, sums are rounded alike on any number of cores.
+        with threadpool_limits(1):
+            cells = self._choose(ahead[0] - spent, spent) if len(ahead) else []
+        source, target = np.divmod(np.sort(cells).astype(int), len(layout.names))
+        self._waiting = len(cells) > 0
         return pd.DataFrame({"source": layout.names[layout.sources[source]], "target": layout.names[target]})
+
+    def tell(self, results: pd.DataFrame) -> None:
+        """Takes source, target, benefit, for any pairs. Repeats are averaged, and NaN marks a pair that failed."""
+        measured = self._checked(results)
+        if results.empty and self._waiting:
+            raise InputError(
+                "No results were told, so the planner would ask for the same pairs for ever. "
+                "Tell a benefit of NaN for a pair that cannot be measured."
+            )
+        self._told.flat[self._cells(results)] = True
+        self._results = pd.concat([self._results, measured["benefit"].set_axis(self._cells(measured))])
+
+    def _choose(self, count: int, spent: int) -> list[int]:
+        layout, rng = self._layout, np.random.default_rng([self._seed, spent])
+        means = self._results.sort_values().groupby(level=0).mean()
+        source, target = np.divmod(means.index.to_numpy(), len(layout.names))
+        free = self._allowed & ~self._told
+        useful = free & ~self._failing(source, target)
+        useful[np.arange(len(layout.sources)), layout.sources] = False
+        if not useful.any():
+            return evenly(free, self._told, count, rng)
+        other = layout.sources[source] != target
+        if spent < self._round_ends[0] or means[other].nunique() < 2:
+            return evenly(useful, self._told, count, rng)
+        belief = Belief(layout, source[other], target[other], means.to_numpy()[other])
+        return where_in_doubt(belief, useful, self._told, count, rng)
+
+    def _failing(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        """[sources, targets]: the pairs of a source, or a target, that failed repeatedly and never worked."""
+        sources, targets = self._told.sum(1) >= 2, self._told.sum(0) >= 3
+        sources[source] = targets[target] = False
+        return sources[:, None] | targets
+
+    def _checked(self, results: pd.DataFrame) -> pd.DataFrame:
+        tasks = pd.DataFrame({"task": self._layout.names})
+        return TransferTable(tasks, results, labels=("Tasks", "Pairs")).transfers
+
+    def _cells(self, pairs: pd.DataFrame) -> np.ndarray:
+        layout, pairs = self._layout, self._checked(pairs.assign(benefit=0.0))
+        return layout.source_numbers(pairs["source"]) * len(layout.names) + layout.numbers(pairs["target"])
+
+
+def as_count(budget: int | float, pairs: int) -> int:
+    """How many out of ``pairs`` the budget allows."""
+    if isinstance(budget, Integral) and not isinstance(budget, bool):
+        return min(int(budget), pairs)
+    if isinstance(budget, Real) and not isinstance(budget, bool) and 0 <= budget <= 1:
+        return round(budget * pairs)
+    raise InputError(f"A budget is a count such as 1500 or a share up to 1.0 such as 0.05, not {budget!r}.")
+
+
+def least_pairs(pairs: int, sources: int) -> int:
+    """The smallest budget: one pair for each source, and two targets' worth of comparisons."""
+    return min(pairs, max(sources, 8))
 
 
 def pair_count(budget: int | float, pairs: int, sources: int) -> int:
-    """The number of pairs that ``budget`` allows, out of ``pairs``."""
-    if (
-        isinstance(budget, bool)
-        or not isinstance(budget, Real)
-        or not (isinstance(budget, Integral) or 0 < budget <= 1)
-    ):
+    """As ``as_count``, but refuses a budget that is too small to learn from."""
+    if not pairs:
+        raise InputError("There is no pair of a source and a target to measure. List at least two tasks.")
+    if (count := as_count(budget, pairs)) < (least := least_pairs(pairs, sources)):
         raise InputError(
-            f"The budget is a whole number of pairs or a share of them up to 1.0, not {budget!r}."
-        )
-    count = min(pairs, int(budget) if isinstance(budget, Integral) else round(budget * pairs))
-    if count < (least := min(pairs, max(sources, FEWEST))):
-        raise InputError(
-            f"A budget of {count} pairs is too small to learn from: {sources} sources need at least {least} "
-            f"of the {pairs} pairs. Raise the budget, or use fewer tasks."
+            f"A budget of {count} pairs is too small to learn from, with {sources} sources. The least that works "
+            f"is {least} of the {pairs} pairs. Raise the budget, or use fewer tasks."
         )
     return count
