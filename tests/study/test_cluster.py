@@ -95,7 +95,7 @@ def test_job_scripts_use_tls_and_retire_workers_in_time(tmp_path, kind, expected
     )
     with make_cluster(settings, tmp_path) as cluster:
         script = cluster.job_script()
-        key = Path(re.search(r"--tls-key (\S+)", script)[1])
+        key = Path(re.search(r"--tls-key ([^\s'\"]+)", script)[1])
         assert key.stat().st_mode & 0o077 == 0
     for part in [*expected, "tls://127.0.0.1", "--nthreads 1", "--nworkers 4", "module load x"]:
         assert part in script

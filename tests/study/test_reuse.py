@@ -59,9 +59,9 @@ def test_an_edit_to_the_users_code_makes_results_stale(copy):
 def test_a_study_is_read_without_its_code(copy, tmp_path):
     (copy.folder / "toy.py").unlink()
     assert copy.json("status")["transfers"] == {"done": 24, "planned": 24}
-    done = copy.run("recommend", "goal=4.5", "--save-policy", tmp_path / "best.npz")
+    done = copy.run("recommend", "goal=2.2", "--model", "nearest", "--save-policy", tmp_path / "best.npz")
     assert done.returncode == 0, done.stderr
-    assert np.load(tmp_path / "best.npz")["guess"] == pytest.approx(4, abs=0.2)
+    assert np.load(tmp_path / "best.npz")["guess"] == pytest.approx(2, abs=0.2)
 
 
 def test_a_dry_run_writes_nothing(toy_study):

@@ -1,12 +1,11 @@
 """Starting Dask workers as Slurm or HTCondor jobs."""
 
 import shutil
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-
-import dask_jobqueue
 
 from sourcepick.core.errors import InputError
 from sourcepick.study.settings import ClusterSettings
@@ -27,6 +26,10 @@ def start_cluster(settings: ClusterSettings, folder: Path) -> Iterator[Any]:
 
 def make_cluster(settings: ClusterSettings, folder: Path) -> Any:
     """A scheduler with no jobs submitted yet. ``job_script()`` shows what it would submit."""
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    import dask_jobqueue
+
+    signal.signal(signal.SIGINT, on_interrupt)  # importing it makes Ctrl-C exit as if all were well
     seconds = _seconds(settings.walltime)
     lifetime = [
         "--lifetime",

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from sourcepick.core.errors import InputError
 from sourcepick.study.jobs import Executor, Job
 from sourcepick.study.runs import Result, Run
 
@@ -55,6 +56,14 @@ def dispatch(
                         (batch[0], "its worker process died each time: a crash, or too little memory")
                     )
                 continue
+            except Exception as error:
+                yield outcomes
+                cause = (
+                    error
+                    if isinstance(error, InputError)
+                    else f"A worker could not play its runs: {error!r}."
+                )
+                raise InputError(f"{cause} Finished runs are kept.") from None
             outcomes.extend(zip(batch, results, strict=True))
             seconds = sum(result.seconds for result in results if isinstance(result, Result))
             size = max(1, min(4 * size, 1000, int(BATCH_SECONDS * len(batch) / max(seconds, 1e-3))))

@@ -73,6 +73,8 @@ class Lab:
             self.local = stack.enter_context(closing(LocalExecutor(workers)))
             setup, entries = self._inspect(self._declared)
             self.plan = Plan(self.settings, setup, list(zip(self._declared, entries, strict=True)))
+            if self.settings.measure.policies and (bare := len(self.plan.tasks) - len(self.plan.sources)):
+                log.info("No policy is named after %d of the tasks, so those are only targets.", bare)
             self._entries = {entry.digest: entry for entry in entries}
             if not dry_run:
                 self.store = stack.enter_context(closing(Store(self.folder, create=True)))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from sourcepick.core.curve import Curve
 from sourcepick.core.errors import InputError
+from sourcepick.families.parameters import as_attributes
 from sourcepick.study.benefit import Measure
 from sourcepick.study.plan import Plan
 from sourcepick.study.runs import Run
@@ -18,10 +19,11 @@ def task_frame(plan: Plan) -> pd.DataFrame:
     """Column ``task``, then the attributes, less the defaults that the user never touched."""
     tasks = plan.tasks.values()
     frame = pd.DataFrame([{"task": task.name, **task.attributes} for task in tasks])
-    if all(task.parameters.keys() <= task.attributes.keys() for task in tasks):
-        named = {key for declared in plan.declared for key in declared.parameters}
-        frame = frame.drop(columns=list({key for task in tasks for key in task.parameters} - named))
-    return frame
+    if any(as_attributes(task.parameters).keys() - task.attributes.keys() for task in tasks):
+        return frame  # the family chose these attributes itself
+    named = {key for declared in plan.declared for key in (*declared.parameters, *declared.described)}
+    untouched = [key for key in frame if key not in named and all(key in task.parameters for task in tasks)]
+    return frame.drop(columns=[key for key in untouched if frame[key].astype(str).nunique() == 1])
 
 
 def read_curve(store: Store, runs: Sequence[Run]) -> Curve:

@@ -13,6 +13,7 @@ import numpy as np
 
 from sourcepick.core.errors import InputError
 from sourcepick.core.learner import Agent, Weights
+from sourcepick.core.task import Parameters
 from sourcepick.families.load import load_family
 from sourcepick.files.archive import read_archive
 from sourcepick.learners.load import load_learner
@@ -42,6 +43,9 @@ class Workbench:
             raise InputError(
                 f"No file in {self.folder / policies} is named after a task, such as {tasks[0].name!r}."
             )
+        for entry in entries:
+            if entry.policy_file:
+                self._try_policy(entry.policy_file, entry.parameters)
         return self._setup(), entries
 
     def start(self, stage: Stage, weights: Weights | None) -> Agent:
@@ -49,8 +53,7 @@ class Workbench:
         random.seed(seed)  # users' code may draw from the global generators
         np.random.seed(seed)  # noqa: NPY002
         if stage.policy_file:
-            path = self.folder / stage.policy_file
-            weights = read_archive(path)[1] if path.suffix == ".npz" else self.learner.read(path)
+            weights = self._read(stage.policy_file)
         elif weights is not None:
             weights = {
                 name: array.copy() for name, array in weights.items()
@@ -60,6 +63,18 @@ class Workbench:
     def play(self, stage: Stage, weights: Weights | None) -> Result:
         started = time.perf_counter()
         return play(self.start(stage, weights), stage, started)
+
+    def _read(self, policy_file: str) -> Weights:
+        path = self.folder / policy_file
+        return read_archive(path)[1] if path.suffix == ".npz" else self.learner.read(path)
+
+    def _try_policy(self, policy_file: str, parameters: Parameters) -> None:
+        try:
+            self.learner.start(partial(self.family.make, parameters), 0, self._read(policy_file))
+        except Exception as error:
+            raise InputError(
+                f"Cannot start from {policy_file}: {error if isinstance(error, InputError) else repr(error)}"
+            ) from None
 
     def _setup(self) -> Setup:
         # By now the family has made its environments, so modules that it imports late are loaded too.

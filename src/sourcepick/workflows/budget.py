@@ -18,13 +18,7 @@ def measure_on_budget(lab: Lab) -> None:
     All stored pairs count towards the budget, however they came to be measured.
     """
     plan, settings = lab.plan, lab.settings
-    planner = PairPlanner(
-        task_frame(plan),
-        planned_pairs(settings, len(plan.sources), len(plan.tasks)),
-        settings.seed,
-        sources=plan.sources,
-        self_transfer=settings.measure.self_transfer,
-    )
+    planner = planner_for(lab)
     note = digest("round", plan.setup.digest, settings.seed, plan.source_schedule, plan.target_schedule)
     noted = [(s, t) for s, t in lab.store.note(note) or () if s in plan.sources and t in plan.tasks]
     pairs = sorted({*noted, *_benefits(lab).index})
@@ -43,6 +37,17 @@ def measure_on_budget(lab: Lab) -> None:
         if asked.empty:
             return
         pairs = sorted(zip(asked["source"], asked["target"], strict=True))
+
+
+def planner_for(lab: Lab) -> PairPlanner:
+    plan, settings = lab.plan, lab.settings
+    return PairPlanner(
+        task_frame(plan),
+        planned_pairs(settings, len(plan.sources), len(plan.tasks)),
+        settings.seed,
+        sources=plan.sources,
+        self_transfer=settings.measure.self_transfer,
+    )
 
 
 def _benefits(lab: Lab) -> pd.Series:

@@ -1,5 +1,6 @@
 """Starting a study from a template."""
 
+import lzma
 from pathlib import Path
 
 from sourcepick import study
@@ -15,12 +16,15 @@ def init_study(template: str, folder: Path | str) -> list[Path]:
     if template not in names:
         raise unknown("template", template, names)
     copies = {
-        Path(folder) / path.name: path for path in sorted((TEMPLATES / template).iterdir()) if path.is_file()
+        Path(folder) / path.name.removesuffix(".xz"): path
+        for path in sorted((TEMPLATES / template).iterdir())
+        if path.is_file()
     }
-    for path in [*copies, Path(folder) / "transfers.csv"]:
+    for path in [*copies, Path(folder) / "transfers.csv", Path(folder) / "study.toml"]:
         if path.exists():
             raise InputError(f"{path} exists already. Choose another folder.")
     for path, original in copies.items():
         with replacing(path) as scratch:
-            scratch.write_bytes(original.read_bytes())
+            content = original.read_bytes()
+            scratch.write_bytes(lzma.decompress(content) if original.suffix == ".xz" else content)
     return list(copies)

@@ -30,4 +30,8 @@ def measure_in(lab: Lab) -> None:
 def dry_run(folder: Path | str, workers: int | None = None) -> Estimate:
     """How many runs ``measure`` would play, and for about how long. Nothing is stored."""
     with Lab(folder, workers, dry_run=True) as lab:
+        if lab.settings.measure.budget is not None:
+            from sourcepick.workflows.budget import planner_for
+
+            planner_for(lab)  # refuses a budget that is too small
         return estimate(lab)

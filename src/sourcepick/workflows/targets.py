@@ -11,6 +11,7 @@ import pandas as pd
 
 from sourcepick.core.errors import InputError, unknown
 from sourcepick.families.load import load_family
+from sourcepick.families.parameters import as_attributes
 from sourcepick.study.declared import Declared, declare, declared_tasks
 from sourcepick.study.study import Study
 from sourcepick.study.task_file import task_rows
@@ -73,7 +74,10 @@ def _typed(key: str, value: Any, seen: list[Any]) -> Any:
 
 
 def _given_attributes(study: Study, target: Declared) -> Mapping[str, Any]:
-    measured, values = study.tasks().drop(columns="task"), {**target.parameters, **target.described}
+    measured, values = (
+        study.tasks().drop(columns="task"),
+        {**as_attributes(target.parameters), **target.described},
+    )
     attributes = {}
     for name, column in measured.items():
         if name in values:

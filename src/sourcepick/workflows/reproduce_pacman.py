@@ -1,0 +1,159 @@
+"""The experiment of Sinapov et al. (2015): Figures 1 to 8, Table 3 and the training-size result."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sourcepick.core.curve import Curve
+from sourcepick.core.errors import InputError, unknown
+from sourcepick.families.pacman.family import PacMan
+from sourcepick.files.atomic import replacing
+from sourcepick.files.csv_out import write_csv
+from sourcepick.report import figures, reproduction, style
+from sourcepick.selection.noise import noise_ceiling
+from sourcepick.selection.training_size import loss_by_training_size
+from sourcepick.selection.validation import evaluate
+from sourcepick.study.lab import Lab, Progress, Tally
+from sourcepick.study.results import read_curve
+from sourcepick.study.runs import Run, Schedule
+from sourcepick.study.study import Study
+from sourcepick.workflows.curriculum import curriculum
+from sourcepick.workflows.measure import measure_in
+from sourcepick.workflows.pacman_claims import WINDOWS, claims
+
+_PAPER = {"source_episodes": 2500, "target_episodes": 30, "eval_episodes": 10, "repeats": 10, "keep": "last"}
+_GRID = {
+    "maze": [1, 2, 3, 4],
+    "ghost_type": ["standard", "random", "chaser"],
+    "slowdown": [1, 2, 3, 4],
+    "ghosts": [1, 2, 3, 4],
+}
+SCALES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
+    "small": (
+        _GRID | {"slowdown": [2], "ghosts": [2, 4]},
+        _PAPER | {"source_episodes": 300, "eval_episodes": 1, "repeats": 2},
+    ),
+    "reduced": (_GRID, _PAPER | {"eval_episodes": 1, "repeats": 3}),
+    "full": (_GRID, _PAPER),
+}
+_HEADER = "# Written by `sourcepick reproduce pacman`.\n"
+EXAMPLE = "maze=1 ghost_type=standard slowdown=2 ghosts=4"
+MODELS = ("linear", "m5p", "auto", "nearest-raw")
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    claims: pd.DataFrame
+    """claim, paper, ours, verdict."""
+    figures: list[Path]
+    tally: Tally
+
+
+def reproduce_pacman(
+    folder: Path | str,
+    scale: str = "reduced",
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Reproduction:
+    """The folder becomes an ordinary study, so the work resumes, and a larger scale reuses what it can."""
+    folder, report = Path(folder), progress or (lambda phase, done, total: None)
+    write_study(folder, scale)
+    with Lab(folder, workers, scheduler, progress) as lab:
+        measure_in(lab)
+        baseline = _baseline_curve(lab)
+    study, results, ceilings = Study(folder), {}, {}
+    for done, m in enumerate(WINDOWS):
+        report("Cross-validating", done, len(WINDOWS))
+        results[m] = evaluate(study.table(f"jumpstart({m})"), MODELS)
+        ceilings[m] = noise_ceiling(study.table(f"jumpstart({m})", by_repeat=True))
+    sizes = loss_by_training_size(
+        study.table("jumpstart(5)"), ("linear", "m5p", "auto"), (2, 3, 5, 8, 12, 16, 20, 25, 30)
+    )
+    report("Cross-validating", len(WINDOWS), len(WINDOWS))
+    table = study.table()
+    gains = table.matrix()
+    hardest = min(study.plan.tasks, key=lambda name: study.curve(name).returns.mean())
+    chain = curriculum(
+        folder,
+        study.plan.task(hardest).parameters,
+        repeats=30,
+        workers=workers,
+        scheduler=scheduler,
+        progress=progress,
+    )
+    mixed, helped = (gains.lt(0).mean() - 0.5).abs().idxmin(), gains.mean().idxmax()
+    examples = {
+        "best source": gains[mixed].idxmax(),
+        "worst source": gains[mixed].idxmin(),
+        "no transfer": None,
+    }
+    summaries = pd.concat(
+        {m: result.summary for m, result in results.items()}, names=["m", None]
+    ).reset_index("m")
+    drawn = {
+        "1-mazes": reproduction.mazes([_picture(maze) for maze in _GRID["maze"]]),
+        "2-baseline": reproduction.baseline(baseline, EXAMPLE),
+        "3-transfer": figures.curves(
+            {label: study.curve(mixed, source) for label, source in examples.items()}
+        ),
+        "4-matrix": reproduction.matrix(
+            gains, [f"maze {study.plan.task(name).parameters['maze']}" for name in gains]
+        ),
+        "5-histograms": reproduction.histograms(gains[[helped, mixed]]),
+        "6-loss": reproduction.bars(
+            summaries[summaries["m"].isin((1, 5, 30))], "loss", "loss (lower is better)"
+        ),
+        "7-ndcg": reproduction.bars(summaries[summaries["m"] == 5], "ndcg", "NDCG@20"),
+        "8-curriculum": figures.curves(chain.curves, chain.offsets),
+        "training-size": figures.training_size(sizes),
+    }
+    paths = [style.save(figure, folder / f"figure-{name}.png") for name, figure in drawn.items()]
+    found = claims(study, results, ceilings, sizes, chain)
+    write_csv(summaries.assign(noise_ceiling=summaries["m"].map(ceilings)), folder / "table-3.csv")
+    write_csv(sizes, folder / "training-size.csv")
+    write_csv(found, folder / "claims.csv")
+    return Reproduction(found, paths, lab.tally)
+
+
+def write_study(folder: Path, scale: str) -> None:
+    if scale not in SCALES:
+        raise unknown("scale", scale, SCALES)
+    path = folder / "study.toml"
+    ours = {name: _toml(*sections) for name, sections in SCALES.items()}
+    if path.exists() and path.read_bytes() not in [text.encode() for text in ours.values()]:
+        raise InputError(f"{folder} holds another study, or an edited one. Choose another folder.")
+    with replacing(path) as scratch:
+        scratch.write_bytes(ours[scale].encode())
+
+
+def _toml(grid: dict[str, Any], measure: dict[str, Any]) -> str:
+    sections = {
+        "family": {"name": "pacman"},
+        "family.grid": grid,
+        "learner": {"name": "sarsa"},
+        "measure": measure,
+    }
+    return _HEADER + "".join(
+        f"\n[{name}]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in values.items())
+        for name, values in sections.items()
+    )
+
+
+def _baseline_curve(lab: Lab) -> Curve:
+    """Ten runs on one task, evaluated far more often than a source is."""
+    length = lab.plan.source_schedule.length
+    schedule = Schedule("episodes", length, length // 10, 10)
+    runs = [Run(lab.plan.stage(lab.plan.task(EXAMPLE), schedule, repeat)) for repeat in range(10)]
+    lab.play("Tracing a baseline", runs.__iter__)
+    return read_curve(lab.store, runs)
+
+
+def _picture(maze: int) -> np.ndarray:
+    env = PacMan().make({"maze": maze}, render_mode="rgb_array")
+    env.reset(seed=0)
+    return np.asarray(env.render())
