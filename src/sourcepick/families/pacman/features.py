@@ -15,6 +15,7 @@ from sourcepick.families.pacman.survey import POWER_BITS, track_ghosts, track_th
 
 NEVER = 1 << 20
 FULL_VALUE = HORIZON**2 * MAX_GHOSTS
+_OVER_HORIZON = np.arange(HORIZON + 1) / HORIZON  # looking up is quicker than dividing
 
 
 @inline
@@ -22,25 +23,22 @@ def observe(game: Any, tables: Any) -> None:
     """Fill in ``game.legal`` and ``game.features``. An illegal move's features are all zero."""
     track_ghosts(game, tables)
     track_threats(game, tables)
-    after = tables.nodes[game.her].after
+    here = tables.nodes[game.her]
+    for move in range(4):
+        game.legal[move] = here.after[move] != NO_PLACE
+        for index in range(FEATURES):
+            game.features[move, index] = 0.0
     lure = 0
-    for move in range(4):
-        game.legal[move] = after[move] != NO_PLACE
-        if game.legal[move] and game.hostile:
-            lure = max(lure, _best_walk(game, tables, tables.places[after[move]], False))
-    for move in range(4):
-        row = game.features[move]
-        if not game.legal[move]:
-            for index in range(FEATURES):
-                row[index] = 0.0
-            continue
-        first = tables.places[after[move]]
-        pill_depth, power_depth = _escape(game, tables, first)
-        for depth in range(ESCAPE_SEGMENTS):
-            row[depth] = min(game.safest[0], game.safest[depth]) / HORIZON
-        row[4] = (ESCAPE_SEGMENTS - pill_depth) / ESCAPE_SEGMENTS
-        row[5] = _best_walk(game, tables, first, True) / FULL_VALUE if game.edible else 0.0
-        row[6] = lure / (FULL_VALUE * (power_depth + 1))
+    if game.hostile:
+        for option in range(here.degree):
+            lure = max(lure, _best_walk(game, tables, tables.places[here.after[here.moves[option]]], False))
+    for option in range(here.degree):
+        first, row = tables.places[here.after[here.moves[option]]], game.features[here.moves[option]]
+        power_depth = _escape(game, tables, first, row)
+        if game.edible:
+            row[5] = _best_walk(game, tables, first, True) / FULL_VALUE
+        if lure:
+            row[6] = lure / (FULL_VALUE * (power_depth + 1))
         row[7] = 1.0
 
 
@@ -63,35 +61,37 @@ def _first(game: Any, segment: int, start: int, marks: int, unsafe_marks: int) -
 
 
 @inline
-def _escape(game: Any, tables: Any, first: Any) -> tuple[int, int]:
-    """Follow a move's escape walks, leaving the greatest safety at each depth in ``game.safest``.
+def _escape(game: Any, tables: Any, first: Any, row: np.ndarray) -> int:
+    """Follow a move's escape walks, depth by depth, and write features 1 to 5 into its row.
 
-    Returns the least depth of a pill and of a power pill that she can safely get.
+    Returns the least depth at which they reach a power pill.
     """
-    for depth in range(ESCAPE_SEGMENTS):
-        game.safest[depth] = 0
-    pill_depth = power_depth = ESCAPE_SEGMENTS
     legs, behind, hostile = tables.legs[first.segment], first.offset - 1, np.int64(game.hostile)
-    index, end = np.uint64(0), legs[0].skip
-    while index < end:
-        leg = legs[index]
-        following, index = index + np.uint64(1), np.uint64(leg.skip)
-        start, has_power = leg.start - behind, False
-        if game.marks[leg.segment] & (hostile | POWER_BITS):
-            stop = _first(game, leg.segment, start, hostile, POWER_BITS)
-            has_power = _first(game, leg.segment, start, POWER_BITS, 0) < stop
-            if has_power:
-                power_depth = min(power_depth, leg.depth)
-            if stop != NEVER:
-                continue
-        safety = _safety(game, leg.junction, leg.end - behind)
-        if safety <= 0:
-            continue
-        game.safest[leg.depth] = max(game.safest[leg.depth], safety)
-        if game.last_pill[leg.segment] > max(0, -start) and not has_power:
-            pill_depth = min(pill_depth, leg.depth)
-        index = following
-    return pill_depth, power_depth
+    pill_depth = power_depth = ESCAPE_SEGMENTS
+    cap, reached = HORIZON, 1  # a bit for each leg that a walk enters at this depth
+    for depth in range(ESCAPE_SEGMENTS):
+        safest, onward, last_pill = 0, 0, 0
+        while reached:
+            leg = legs[np.uint64(trailing_zeros(reached))]
+            reached &= reached - 1
+            safety, pill = _safety(game, leg.junction, leg.end - behind), game.last_pill[leg.segment]
+            if game.marks[leg.segment] & (hostile | POWER_BITS):
+                start = leg.end - behind - tables.length[leg.segment]
+                stop = _first(game, leg.segment, start, hostile, POWER_BITS)
+                if _first(game, leg.segment, start, POWER_BITS, 0) < stop:
+                    power_depth, pill = min(power_depth, depth), 0
+                if stop != NEVER:
+                    continue
+            safest = max(safest, safety)
+            if_safe = -np.int64(safety > 0)  # a mask, because a branch here is hard to predict
+            onward |= np.int64(leg.children) << leg.first_child & if_safe
+            last_pill = max(last_pill, pill & if_safe)
+        if last_pill > (0 if depth else behind):
+            pill_depth = min(pill_depth, depth)
+        cap, reached = cap if depth else safest, onward
+        row[depth] = _OVER_HORIZON[np.uint64(min(cap, safest))]
+    row[4] = (ESCAPE_SEGMENTS - pill_depth) / ESCAPE_SEGMENTS
+    return power_depth
 
 
 @inline
@@ -100,14 +100,16 @@ def _best_walk(game: Any, tables: Any, first: Any, hunting: bool) -> int:
 
     The best walk may as well end with the last ghost that it counts, so only those are tried.
     """
-    best, wanted = 0, np.int64(game.edible if hunting else game.hostile)
-    for haunt in range(game.haunted_count):
+    best, wanted, spans = 0, np.int64(game.edible if hunting else game.hostile), tables.spans[first.segment]
+    haunt = np.uint64(game.haunted_count)
+    while haunt:
+        haunt -= np.uint64(1)
         last = game.haunted[haunt]
-        if game.marks[last] & wanted:
-            span = tables.spans[first.segment, last]
-            for index in range(span.first, span.hunt_end if hunting else span.lure_end):
-                walk = tables.walks[first.segment, index]
-                best = max(best, _value(game, tables, walk, 1 - first.offset, wanted, hunting))
+        index, end = np.uint64(spans[last].first), spans[last].hunt_end if hunting else spans[last].lure_end
+        while index < end and game.marks[last] & wanted:
+            walk = tables.walks[first.segment, index]
+            best = max(best, _value(game, tables, walk, 1 - first.offset, wanted, hunting))
+            index += np.uint64(1)
     return best
 
 

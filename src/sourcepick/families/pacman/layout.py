@@ -48,12 +48,15 @@ def _tree_size(segments: int) -> int:
 NODE = _record(
     after=(_INDEX, 4),  # the place that each move leads to, or NO_PLACE
     degree=_INDEX,
+    moves=(np.uint8, 4),  # the legal ones first
     places=(_INDEX, 4),  # those on this node, one for each neighbour
     corridor=_INDEX,  # the same for all nodes between the same two junctions
     ends=(_INDEX, 2),  # those junctions, as landmarks
     to_ends=(_STEPS, 2),
     landmark=_INDEX,  # of its power pill
 )
+
+_SPOT = _record(segment=_INDEX, offset=_STEPS)
 
 PLACE = _record(
     node=_INDEX,
@@ -62,15 +65,15 @@ PLACE = _record(
     back=_INDEX,  # where turning round and taking one step leads
     options=_INDEX,
     onward=(_INDEX, 4),  # where a step without reversing can lead, in the order of the moves
+    against=(_SPOT, 4),  # for each of those, the way back into this node
 )
 
-LEG = _record(  # one segment in the tree of escape walks, which is stored in depth-first order
+LEG = _record(  # one segment in the tree of escape walks
     segment=_INDEX,
+    end=_STEPS,  # from the start of the tree's first segment
     junction=np.uint8,
-    depth=np.uint8,
-    start=_STEPS,  # from the start of the tree's first segment
-    end=_STEPS,
-    skip=_INDEX,  # the next leg that does not descend from this one
+    first_child=np.uint8,
+    children=np.uint8,  # a bit for each
 )
 
 WALK = _record(size=_INDEX, segments=(_INDEX, HUNT_SEGMENTS))
@@ -129,5 +132,4 @@ GAME = _record(
     haunted=(_INDEX, 4 * MAX_GHOSTS),  # the segments that ghosts mark
     haunted_count=np.int64,
     threat=(np.uint8, _BLOCKS * LANES),  # the steps in which a hostile ghost could be on each landmark
-    safest=(np.int64, ESCAPE_SEGMENTS),
 )

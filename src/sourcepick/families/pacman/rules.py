@@ -108,7 +108,8 @@ def _advance(game: Any, tables: Any, move: int) -> bool:
         ghost = game.ghosts[number]
         if not ghost.lair:
             _move_ghost(game, tables, ghost, frightened)
-        ghost.distance = distance(game, tables, ghost.node)
+        if ghost.lair <= 1:  # in the maze, or about to be
+            ghost.distance = distance(game, tables, ghost.node)
     caught = _collide(game, tables)
     for number in range(game.ghost_count):
         ghost = game.ghosts[number]

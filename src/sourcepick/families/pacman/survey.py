@@ -44,24 +44,31 @@ def track_ghosts(game: Any, tables: Any) -> None:
     """Mark the segments on which a walk finds an edible ghost or meets a hostile one."""
     for index in range(game.haunted_count):
         game.marks[game.haunted[index]] &= POWER_BITS
-    haunted = hostile = edible = 0
-    for number in range(game.ghost_count):
+    game.haunted_count = game.hostile = game.edible = 0
+    for number in range(MAX_GHOSTS):
         ghost = game.ghosts[number]
-        if ghost.lair:
+        if number >= game.ghost_count or ghost.lair:
             continue
-        if ghost.edible:
-            edible |= 1 << number
-        else:
-            hostile |= 1 << number
-        node = tables.nodes[ghost.node]
-        for way in range(node.degree):
-            if ghost.edible or node.places[way] != ghost.place:
-                place = tables.places[node.places[way]]
-                game.haunted[haunted] = place.segment
-                haunted += game.marks[place.segment] & GHOST_BITS == 0
-                game.marks[place.segment] |= 1 << number
-                game.offsets[place.segment, number] = place.offset
-    game.haunted_count, game.hostile, game.edible = haunted, hostile, edible
+        place = tables.places[ghost.place]
+        _haunt(game, number, place.against[0])
+        if place.options > 1:
+            for option in range(1, place.options):
+                _haunt(game, number, place.against[option])
+        if not ghost.edible:
+            game.hostile |= 1 << number
+            continue
+        game.edible |= 1 << number
+        if ghost.place != tables.exit:
+            _haunt(game, number, place)
+
+
+@inline
+def _haunt(game: Any, number: int, spot: Any) -> None:
+    segment, count = spot.segment, game.haunted_count
+    game.haunted[np.uint64(count)] = segment
+    game.haunted_count = count + (game.marks[segment] & GHOST_BITS == 0)
+    game.marks[segment] |= 1 << number
+    game.offsets[segment, number] = spot.offset
 
 
 @inline

@@ -89,6 +89,9 @@ def _fill_places(tables: np.void, routes: Routes) -> None:
     places["segment"][:-1] = routes.segment_of
     places["offset"][:-1] = [offset + 1 for segment in routes.segments for offset in range(len(segment))]
     places["back"][:-1] = [routes.back(place) for place in range(len(places) - 1)]
+    against = places["back"][np.minimum(places["onward"], len(places) - 1)]
+    for field in ("segment", "offset"):
+        places["against"][field] = places[field][against]
     tables["length"][: len(routes.segments)] = [len(segment) for segment in routes.segments]
 
 
@@ -99,6 +102,7 @@ def _fill_nodes(tables: np.void, routes: Routes, landmark_of: dict[int, int]) ->
     ]
     on_node = [[routes.back(place) for place in row if place != NO_PLACE] for row in after]
     nodes["after"] = after
+    nodes["moves"] = np.argsort(nodes["after"] == NO_PLACE, axis=1, kind="stable")
     nodes["degree"] = [len(places) for places in on_node]
     nodes["places"] = [_padded(places) for places in on_node]
     # Going on from two of its places leads to the two ends of a node's corridor. A junction is both its ends.
@@ -128,12 +132,15 @@ def _fill_distances(tables: np.void, routes: Routes, maze: Maze, landmarks: list
 
 
 def _fill_legs(legs: np.ndarray, routes: Routes, first: int, landmark_of: dict[int, int]) -> None:
-    walks = list(routes.walks((first,), layout.ESCAPE_SEGMENTS))
+    walks = sorted(routes.walks((first,), layout.ESCAPE_SEGMENTS), key=len)
+    first_child = 1
     for index, walk in enumerate(walks):
-        lengths = [len(routes.segments[segment]) for segment in walk]
-        skip = next((i for i in range(index + 1, len(walks)) if len(walks[i]) <= len(walk)), len(walks))
-        junction = landmark_of[routes.end(walk[-1])]
-        legs[index] = (walk[-1], junction, len(walk) - 1, sum(lengths[:-1]), sum(lengths), skip)
+        end = sum(len(routes.segments[segment]) for segment in walk)
+        children = (
+            len(routes.onward[routes.segments[walk[-1]][-1]]) if len(walk) < layout.ESCAPE_SEGMENTS else 0
+        )
+        legs[index] = (walk[-1], end, landmark_of[routes.end(walk[-1])], first_child, 2**children - 1)
+        first_child += children
 
 
 def _fill_walks(table: np.ndarray, spans: np.ndarray, routes: Routes, first: int) -> None:
