@@ -19,6 +19,10 @@ def report(
     ] = None,
     benefit: Benefit = None,
     target: Annotated[str | None, typer.Option(metavar="TASK", help="The target to show first.")] = None,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(metavar="M", help="A further model to compare, such as m5p. Repeatable."),
+    ] = None,
     figures: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Also save the figures there, for a paper.")
     ] = None,
@@ -29,7 +33,8 @@ def report(
     from sourcepick.report.findings import findings
     from sourcepick.workflows.report import gather, page_path, write_page
 
-    path, contents, saved = page_path(folder, out), gather(folder, benefit, target), []
+    path, saved = page_path(folder, out), []
+    contents = gather(folder, benefit=benefit, target=target, models=model or ())
     write_page(contents, path)
     if figures:
         from sourcepick.report.figures import page_figures

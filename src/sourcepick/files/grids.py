@@ -101,7 +101,9 @@ def _cells(book: Any, name: str, merges: bool) -> list[list[Any]]:
 
 
 def _read_text(path: Path, expect: Sequence[str], encoding: str) -> Grid:
-    content = path.read_bytes().decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
+    content = path.read_bytes()
+    if encoding != "utf-8" or not content.isascii():
+        content = content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
 
     def rows(separator: str, limit: int | None = None) -> list[list[str]]:
         lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")

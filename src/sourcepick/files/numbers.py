@@ -11,7 +11,7 @@ MISSING = pa.array(
 )
 """What stands for "no value" among numbers."""
 
-_EITHER_WAY = r"^[+-]?[1-9]\d{0,2}\.\d{3}$"
+_EITHER_WAY = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
 def _pattern(decimal: str, thousands: str) -> str:
@@ -22,23 +22,32 @@ def _pattern(decimal: str, thousands: str) -> str:
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
-def plain_numbers(cells: pa.ChunkedArray) -> np.ndarray | None:
-    """The fast path: the values, if a program wrote every cell and points are clearly decimal."""
+def plain_numbers(cells: pa.ChunkedArray, decimal: str) -> np.ndarray | None:
+    """The fast path: the values, if a program wrote every cell and the first few prove this decimal mark."""
     start = cells[:200]
-    pointed = start.filter(pc.match_substring(start, "."))
-    if len(pointed) and pc.all(pc.match_substring_regex(pointed, _EITHER_WAY)).as_py():
+    marked = start.filter(pc.match_substring(start, decimal))
+    if len(marked) and pc.all(pc.match_substring_regex(marked, _EITHER_WAY)).as_py():
         return None
     with suppress(pa.ArrowInvalid):
-        _cast(start)  # fails at once where the whole column would fail slowly
-        if len(pointed) or not pc.any(pc.match_substring(cells, ".")).as_py():
-            return _cast(cells)
+        _cast(start, decimal)  # fails at once where the whole column would fail slowly
+        if len(marked) or not pc.any(pc.match_substring(cells, decimal)).as_py():
+            return _cast(cells, decimal)
     return None
 
 
-def _cast(cells: pa.ChunkedArray) -> np.ndarray:
+def _cast(cells: pa.ChunkedArray, decimal: str) -> np.ndarray:
+    if decimal == ",":
+        cells = pa.chunked_array(map(_swap_marks, cells.chunks), cells.type)
     if pc.any(blank := pc.equal(cells, "")).as_py():
         cells = pc.if_else(blank, None, cells)
     return cells.cast(pa.float64()).to_numpy()
+
+
+def _swap_marks(cells: pa.StringArray) -> pa.StringArray:
+    """Byte for byte, which is several times as fast as replacing in each cell."""
+    valid, offsets, text = cells.buffers()
+    swapped = pa.py_buffer(text.to_pybytes().translate(bytes.maketrans(b",.", b".,")))
+    return pa.Array.from_buffers(cells.type, len(cells), [valid, offsets, swapped], offset=cells.offset)
 
 
 class Spellings:

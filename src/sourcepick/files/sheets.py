@@ -164,8 +164,9 @@ class Sheet:
             with suppress(pa.ArrowException):
                 return cells.cast(pa.float64(), safe=False).to_numpy(), none
         cells = self._strings(name)
-        if self._decimal != "," and (values := plain_numbers(cells)) is not None:
-            return values, none
+        for mark in self._decimal or ("." if self._separator == "," else ".,"):
+            if (values := plain_numbers(cells, mark)) is not None:
+                return values, none
         spellings = Spellings(cells)
         mark = self._decimal or self._mark(name, spellings)
         return spellings.values(mark), ~(spellings.fits[mark] | spellings.missing)
@@ -233,7 +234,7 @@ def _is_text(cells: pa.ChunkedArray) -> bool:
 
 def _blank(cells: pa.ChunkedArray) -> np.ndarray:
     if _is_text(cells):
-        return pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)).fill_null(True).to_numpy()
+        return pc.or_(pc.equal(cells, ""), pc.ascii_is_space(cells)).fill_null(True).to_numpy()
     return cells.is_null().to_numpy()
 
 

@@ -17,7 +17,7 @@ class Validation:
     """How well sources were picked for held-out tasks."""
 
     scores: pd.DataFrame
-    """One row a model, the default first: model, baseline (bool), loss, low, high, correlation, ndcg."""
+    """One row a model, the default first: model, baseline (bool), loss, low, high, ndcg and the correlations."""
     losses: pd.DataFrame
     """[held-out targets, models] the best source's benefit less that of the model's pick."""
     picked: pd.Series

@@ -90,16 +90,16 @@ def _sources(contents: Contents) -> tuple[str, ...]:
     if contents.table.gains and contents.standings["benefit"].max() <= 0:
         return (
             "None by default: train from scratch.",
-            f"No source helps on average. The best all-rounder, {top['source']}, gains "
+            f"No source helps on average. The best all-rounder, “{top['source']}”, gains "
             f"{number(top['benefit'], '+')}. A source may still suit a particular target.",
             "bad",
         )
     gain = f"gains {number(top['benefit'], '+')} on average and " if contents.table.gains else ""
     return (
-        top["source"],
+        f"Start from “{top['source']}”.",
         f"That is the best all-rounder. It {gain}beats the average source by {number(top['edge'])}, and is the "
-        f"very best on {top['wins']} of its {top['targets']} targets. For a particular new task, ask "
-        "sourcepick recommend.",
+        f"very best on {top['wins']} of its {top['targets']} targets. For a particular new task, "
+        "“sourcepick recommend” ranks every source.",
     )
 
 

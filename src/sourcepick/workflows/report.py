@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import platform
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -14,12 +15,10 @@ from sourcepick.core.curve import Curve
 from sourcepick.core.errors import InputError, unknown
 from sourcepick.core.table import TransferTable
 from sourcepick.files.atomic import replacing
-from sourcepick.report.contents import Contents, Validation
+from sourcepick.report.contents import Contents
 from sourcepick.report.page import render
 from sourcepick.report.statistics import between_tasks
-from sourcepick.selection.models import BASELINES
-from sourcepick.selection.selector import Selector
-from sourcepick.selection.validation import evaluate
+from sourcepick.workflows.predictability import predictability
 from sourcepick.workflows.tables import is_study, read_table
 
 if TYPE_CHECKING:
@@ -28,24 +27,17 @@ if TYPE_CHECKING:
     from sourcepick.study.study import Study
 
 
-def write_report(
-    folder: str | Path,
-    out: str | Path | None = None,
-    *,
-    benefit: str | None = None,
-    target: str | None = None,
-) -> Path:
-    """Write the page, by default to report.html in the folder. ``benefit`` picks a study's measure."""
-    return write_page(gather(folder, benefit, target), page_path(folder, out))
+def write_report(folder: str | Path, out: str | Path | None = None, **options: Any) -> Path:
+    """Write the page, by default to report.html in the folder. The options are those of ``gather``."""
+    path = page_path(folder, out)
+    return write_page(gather(folder, **options), path)
 
 
-def report_figures(
-    folder: str | Path, *, benefit: str | None = None, target: str | None = None
-) -> dict[str, Figure]:
+def report_figures(folder: str | Path, **options: Any) -> dict[str, Figure]:
     """The page's figures by name: matrix, histogram and, where there are any, curves, models and attributes."""
     from sourcepick.report.figures import page_figures
 
-    return page_figures(gather(folder, benefit, target))
+    return page_figures(gather(folder, **options))
 
 
 def page_path(folder: str | Path, out: str | Path | None) -> Path:
@@ -61,8 +53,13 @@ def write_page(contents: Contents, path: Path) -> Path:
     return path
 
 
-def gather(folder: str | Path, benefit: str | None = None, target: str | None = None) -> Contents:
-    """``target`` is the one to show first. By default it is the one where the choice of source matters most."""
+def gather(
+    folder: str | Path, *, benefit: str | None = None, target: str | None = None, models: Sequence[Any] = ()
+) -> Contents:
+    """``benefit`` picks a study's measure, and ``models`` are compared beside the usual ones.
+
+    ``target`` is shown first. By default it is the one where the choice of source matters most.
+    """
     study = None
     if is_study(folder):
         from sourcepick.study.study import Study
@@ -75,6 +72,7 @@ def gather(folder: str | Path, benefit: str | None = None, target: str | None = 
     stakes = pairs.groupby("target", sort=False)["edge"].max()
     if target is not None and target not in stakes:
         raise unknown("target", target, stakes.index)
+    validation, importance = predictability(table, pairs, models)
     libraries = {name: version(name) for name in ("sourcepick", "numpy", "pandas", "scipy", "scikit-learn")}
     contents = Contents(
         title=Path(folder).resolve().name,
@@ -82,40 +80,12 @@ def gather(folder: str | Path, benefit: str | None = None, target: str | None = 
         pairs=pairs,
         target=target or str(stakes.idxmax()),
         benefit="a gain over learning from scratch" if table.gains else "a raw score on the target",
-        validation=_validation(table),
-        importance=_importance(table),
+        validation=validation,
+        importance=importance,
         settings={"Table": _table_facts(table)},
         versions={"Reported with": {"python": platform.python_version(), **libraries}},
     )
     return _with_study(contents, study, benefit) if study else contents
-
-
-def _validation(table: TransferTable) -> Validation | str:
-    folds = 10
-    try:
-        result = evaluate(table, folds=folds)
-    except InputError as error:
-        return str(error)
-    scores = result.summary.rename(columns={"loss_low": "low", "loss_high": "high"})
-    default, predictions = scores["model"].iloc[0], result.predictions
-    method = (
-        f"Targets were held out in {predictions['fold'].nunique()} folds, as sources too, and every model met the "
-        "same folds."
-    )
-    return Validation(
-        scores=scores.assign(baseline=scores["model"].isin(BASELINES)),
-        losses=result.targets.pivot(index="target", columns="model", values="loss"),
-        picked=predictions.loc[predictions.groupby("target")[default].idxmax(), "benefit"],
-        method=method,
-        remarks=[*result.findings(), *result.notes],
-    )
-
-
-def _importance(table: TransferTable) -> pd.Series:
-    try:
-        return Selector().fit(table).importance().set_index("attribute")["importance"]
-    except InputError:  # too little data, which the validation already says
-        return pd.Series(dtype=float)
 
 
 def _table_facts(table: TransferTable) -> dict[str, Any]:

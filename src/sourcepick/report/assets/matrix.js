@@ -1,5 +1,5 @@
 // The transfer matrix. Where tasks outnumber the pixels, a square of neighbouring tasks shares one cell.
-const MOST_CELLS = 260, NAMED_TASKS = 40, SIDE = 760;
+const MOST_CELLS = 260, NAMED_TASKS = 40, MOST_BANDS = 20, SIDE = 760;
 const RAMP = [[125, 42, 6], [200, 85, 27], [240, 180, 138], [248, 246, 242], [156, 197, 227], [31, 111, 178], [11, 53, 96]];
 const UNMEASURED = [201, 206, 212];
 const order = find("#order"), colouring = find("#colour"), canvas = find("canvas");
@@ -26,7 +26,7 @@ function label(box, { tasks }, attribute, across) {
   const named = tasks.length <= NAMED_TASKS, bands = [];
   for (const task of named || attribute ? tasks : []) {
     const text = named ? data.names[task] : attribute.labels[attribute.codes[task]], last = bands.at(-1);
-    if (!named && last && (last.to === text || last.count < tasks.length / NAMED_TASKS)) {
+    if (!named && last && (last.to === text || last.count < tasks.length / MOST_BANDS)) {
       Object.assign(last, { to: text, count: last.count + 1 });
     } else {
       bands.push({ from: text, to: text, count: 1 });

@@ -1,0 +1,50 @@
+import json
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import sourcepick as sp
+from sourcepick.cli.app import app
+
+
+def run(*arguments):
+    done = CliRunner().invoke(app, [*map(str, arguments), "--json"], catch_exceptions=False)
+    return json.loads(done.stdout)
+
+
+def test_a_small_matrix_is_imported_and_reported_on(tmp_path):
+    (tmp_path / "errors.csv").write_text(";a;b\na;0;1,5\nb;2;0\n")
+    made = run(
+        "import", "-", tmp_path / "errors.csv", tmp_path / "t", "--rows", "target", "--lower-is-better"
+    )
+    assert (made["tasks"], made["pairs"], made["gains"]) == (2, 4, False)
+    assert sp.read_table(tmp_path / "t").matrix().loc["b", "a"] == -1.5
+    answers = [finding["answer"] for finding in run("report", tmp_path / "t")["findings"]]
+    assert answers == ["This table cannot say.", "Too little data to tell.", "None stands out."]
+    assert (tmp_path / "t" / "report.html").exists()
+
+
+def test_a_studys_export_holds_gains_under_the_measure_asked_for(undisturbed, tmp_path):
+    run("export", undisturbed.folder, tmp_path, "--benefit", "final")
+    exported, study = sp.read_table(tmp_path), sp.Study(undisturbed.folder)
+    assert exported.gains
+    pd.testing.assert_frame_equal(exported.transfers, study.table("final").transfers)
+    assert not exported.matrix().equals(study.table().matrix())
+
+
+def test_a_studys_report_saves_its_figures(undisturbed, tmp_path):
+    run("report", undisturbed.folder, "--out", tmp_path / "a.html", "--figures", tmp_path, "--format", "svg")
+    saved = {path.stem for path in tmp_path.glob("*.svg")}
+    assert saved == {"matrix", "histogram", "curves", "models", "attributes"}
+    page = (tmp_path / "a.html").read_text("utf-8")
+    assert f"<b>{sp.Study(undisturbed.folder).cost().source_steps:,}</b>" in page
+    assert "toy:Guess" in page
+
+
+@pytest.mark.parametrize(
+    ("options", "message"), [({"target": "?"}, "Unknown target"), ({"out": "a.csv"}, "html")]
+)
+def test_a_reports_bad_option_is_named(undisturbed, options, message):
+    with pytest.raises(sp.InputError, match=message):
+        sp.write_report(undisturbed.folder, **options)

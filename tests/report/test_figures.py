@@ -1,0 +1,43 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from sourcepick import InputError, TransferTable
+from sourcepick.core.curve import Curve
+from sourcepick.report import figures, style
+
+AWKWARD = r"_$\nosuch{$"
+
+
+def test_a_curve_starts_at_its_offset_and_its_label_stays_text(tmp_path):
+    curve = Curve(np.array([0, 1]), np.array([[0.0, 2], [2, 6]]), "episodes")
+    figure = figures.curves({"scratch": curve, AWKWARD: curve}, {AWKWARD: 10})
+    assert [line.get_xydata().tolist() for line in figure.axes[0].lines] == [
+        [[0, 1], [1, 4]],
+        [[10, 1], [11, 4]],
+    ]
+    figure.savefig(tmp_path / "plain.svg")
+    assert AWKWARD in (tmp_path / "plain.svg").read_text()
+
+
+def test_the_matrix_is_ordered_by_attributes_and_raw_scores_are_centred(tmp_path):
+    tasks = pd.DataFrame({"task": [AWKWARD, "b", "c"], "size": [10, 9, 1]})
+    transfers = pd.DataFrame({"source": [AWKWARD, "b", "c"], "target": "c", "benefit": [1, 3, 9]})
+    figure = figures.matrix(TransferTable(tasks, transfers))
+    assert [label.get_text() for label in figure.axes[0].get_yticklabels()] == ["c", "b", AWKWARD]
+    assert figure.axes[0].images[0].get_array().ravel().tolist() == [7, 1, -1]
+    figure.savefig(tmp_path / "plain.png")
+
+
+@pytest.mark.parametrize("benefits", [[-3, -1, 0.5, 2, 2], [7, 7], [0]])
+def test_a_histogram_counts_every_source(benefits):
+    assert sum(bar.get_height() for bar in figures.histogram(benefits).axes[0].patches) == len(benefits)
+
+
+def test_figures_are_saved_by_suffix(tmp_path):
+    figure = figures.coverage(
+        pd.DataFrame({"sources": [1, 2], "source": [AWKWARD, "b"], "mean_return": [3, 4]})
+    )
+    assert style.save(figure, tmp_path / "new" / "a.pdf").read_bytes().startswith(b"%PDF")
+    with pytest.raises(InputError, match="figure format"):
+        style.save(figure, tmp_path / "a.docx")
