@@ -27,7 +27,10 @@ def load_family(name: str, folder: Path = Path()) -> Family:
 
     code = load_object(name, folder)
     if isinstance(code, type) and issubclass(code, Family):
-        return with_preflight(code)(folder)
+        try:
+            return with_preflight(code)(folder)
+        except TypeError as error:
+            raise InputError(f"{name} must define make, and take the study's folder: {error}") from error
     if not callable(code):
         raise InputError(f"{name} must be a function that returns an environment, or a subclass of Family.")
     return Factory(code, folder)

@@ -21,7 +21,8 @@ def as_attributes(parameters: Parameters) -> Attributes:
 
 
 def is_plain(value: Any) -> bool:
-    return isinstance(value, bool | str) or (is_number(value) and math.isfinite(value))
+    """Whether JSON gives the value back as it is, which it does not for an enum member."""
+    return type(value) in (bool, str, int) or (type(value) is float and math.isfinite(value))
 
 
 def like_default(default: Any, name: str, value: Any) -> Any:

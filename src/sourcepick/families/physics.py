@@ -41,7 +41,7 @@ def vary(env: gymnasium.Env, **attributes: Any) -> gymnasium.Env:
             raise InputError(f"{name} must be above zero, but is {value}.")
         setattr(core, name, value)
     for kind, inherited in _PHYSICS.items():
-        if attributes and isinstance(core, kind):
+        if isinstance(core, kind):
             inherited.derive(core, attributes)
     return env
 
@@ -90,8 +90,9 @@ def _box(high: list[float], low: list[float] | None = None) -> spaces.Box:
 
 
 def _cart_pole(env: Any, given: Mapping[str, Any]) -> None:
-    env.total_mass = env.masspole + env.masscart
-    env.polemass_length = env.masspole * env.length
+    if given.keys() & {"masscart", "masspole", "length"}:
+        env.total_mass = env.masspole + env.masscart
+        env.polemass_length = env.masspole * env.length
     if given.keys() & {"x_threshold", "theta_threshold_radians"}:
         env.observation_space = _box([2 * env.x_threshold, np.inf, 2 * env.theta_threshold_radians, np.inf])
 
@@ -109,11 +110,14 @@ def _mountain_car(env: Any, given: Mapping[str, Any]) -> None:
 
 
 def _acrobot(env: Any, given: Mapping[str, Any]) -> None:
-    if "LINK_COM_POS_1" not in given:
-        env.LINK_COM_POS_1 = env.LINK_LENGTH_1 / 2
-    if "LINK_COM_POS_2" not in given:
-        env.LINK_COM_POS_2 = env.LINK_LENGTH_2 / 2
-    if "LINK_MOI" not in given:
+    if "LINK_LENGTH_1" in given:
+        env.LINK_COM_POS_1 = given.get("LINK_COM_POS_1", env.LINK_LENGTH_1 / 2)
+    if "LINK_LENGTH_2" in given:
+        env.LINK_COM_POS_2 = given.get("LINK_COM_POS_2", env.LINK_LENGTH_2 / 2)
+    if "LINK_MOI" in given:
+        vars(env).pop("_dsdt", None)
+    elif given.keys() & {"LINK_LENGTH_1", "LINK_LENGTH_2", "LINK_MASS_1", "LINK_MASS_2"}:
+        vars(env).pop("_dsdt", None)
         # The standard link has mass, length and inertia 1, so a link of the same shape has inertia m l².
         first, second = env.LINK_MASS_1 * env.LINK_LENGTH_1**2, env.LINK_MASS_2 * env.LINK_LENGTH_2**2
         env.LINK_MOI = (first + second) / 2

@@ -56,7 +56,7 @@ class StableBaselines(Learner):
             )
         try:
             self.start(lambda: SpacesOnly(env.observation_space, env.action_space), seed=0)
-        except (AssertionError, NotImplementedError, TypeError, ValueError, RuntimeError) as error:
+        except (AssertionError, MemoryError, RuntimeError, TypeError, ValueError) as error:
             raise InputError(f"{name} cannot learn this environment with these settings: {error}") from error
 
     def start(self, make_env: MakeEnv, seed: int, weights: Weights | None = None) -> Agent:
