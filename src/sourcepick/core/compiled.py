@@ -36,6 +36,12 @@ class CompiledGame(NamedTuple):
     """uint8 [actions]: 1 if legal, else 0"""
 
 
+def compiled_game(env: object) -> CompiledGame | None:
+    """The environment's compiled game. A wrapper has none, because it may change what happens."""
+    game = getattr(env, "compiled", None)
+    return game if isinstance(game, CompiledGame) else None
+
+
 # Without numba's runtime nothing can allocate, and arrays are passed without reference counting.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 
@@ -47,7 +53,7 @@ inline: Callable[[Callable], Any] = numba.njit(
 
 def kernel(signature: Any) -> Callable[[Callable], Any]:
     """Compile and cache a function that both Python and compiled code can call."""
-    options = {"forceinline": True, "no_cfunc_wrapper": True, **_OPTIONS}
+    options = {"forceinline": True, "no_cfunc_wrapper": True, "nogil": True, **_OPTIONS}
     return partial(_cached, partial(numba.njit, signature, **options))
 
 

@@ -15,7 +15,7 @@ def maze_attributes(maze: Maze) -> dict[str, float]:
     eccentricity = np.concatenate(
         [dijkstra(maze.graph, indices=nodes).max(axis=1) for nodes in _batches(maze)]
     )
-    from_exit = dijkstra(maze.graph, indices=maze.exit)
+    from_exit = dijkstra(maze.graph, indices=[maze.exit])[0]
     return {
         "num_nodes": len(maze.neighbours),
         "num_pills": len(maze.pills),

@@ -1,7 +1,7 @@
 """The game as a Gymnasium environment."""
 
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -20,11 +20,7 @@ class PacManEnv(gymnasium.Env):
     The reward is the change in score. The limit of 2,000 steps is a rule of the game, so it terminates.
     """
 
-    metadata: ClassVar[dict[str, Any]] = {
-        "render_modes": ["rgb_array"],
-        "render_fps": 50,
-        "action_features": True,
-    }  # type: ignore[misc]
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 50, "action_features": True}  # noqa: RUF012
 
     def __init__(
         self, maze: Maze, ghost_type: str, slowdown: int, ghosts: int, render_mode: str | None = None
@@ -39,7 +35,7 @@ class PacManEnv(gymnasium.Env):
         self.game = games[0]
         """The ``layout.GAME`` record."""
         self.game["tables"] = self.tables.ctypes.data
-        self.compiled = CompiledGame(
+        self.callbacks = CompiledGame(
             rules.reset.address,
             rules.step.address,
             games.ctypes.data,
@@ -47,11 +43,15 @@ class PacManEnv(gymnasium.Env):
             self.game["legal"],
         )
 
+    @property
+    def compiled(self) -> CompiledGame | None:
+        """The game for a compiled learner, unless a subclass may have changed what a step does."""
+        return self.callbacks if type(self) is PacManEnv else None
+
     def __getstate__(self) -> dict[str, Any]:
         # Addresses mean nothing in a copy or in another process.
-        return {
-            name: value for name, value in vars(self).items() if name not in ("tables", "game", "compiled")
-        }
+        derived = ("tables", "game", "callbacks")
+        return {name: value for name, value in vars(self).items() if name not in derived}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -69,18 +69,18 @@ class PacManEnv(gymnasium.Env):
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[np.ndarray, dict]:
         super().reset(seed=seed)
         seed = int(self.np_random.integers(2**62)) if seed is None else seed % 2**63
-        call_reset(self.compiled.reset, self.compiled.state, seed)
+        call_reset(self.callbacks.reset, self.callbacks.state, seed)
         self._heading = 1
-        return self.compiled.features.copy(), self._info()
+        return self.callbacks.features.copy(), self._info()
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict]:
         if not 0 <= action < len(MOVES):
             raise ValueError(f"An action is 0, 1, 2 or 3 ({', '.join(MOVES)}), not {action!r}.")
-        if not self.compiled.legal.any():
+        if not self.callbacks.legal.any():
             raise gymnasium.error.ResetNeeded("Call reset() before step().")
         self._heading = int(action)
-        reward, outcome = call_step(self.compiled.step, self.compiled.state, self._heading)
-        return self.compiled.features.copy(), reward, outcome != RUNNING, False, self._info()
+        reward, outcome = call_step(self.callbacks.step, self.callbacks.state, self._heading)
+        return self.callbacks.features.copy(), reward, outcome != RUNNING, False, self._info()
 
     def render(self) -> Any:
         from sourcepick.families.pacman.picture import draw
@@ -88,4 +88,4 @@ class PacManEnv(gymnasium.Env):
         return draw(self.maze, self.game, self._heading) if self.render_mode else None
 
     def _info(self) -> dict[str, Any]:
-        return {"action_mask": self.compiled.legal.astype(np.int8), "score": int(self.game["score"])}
+        return {"action_mask": self.callbacks.legal.astype(np.int8), "score": int(self.game["score"])}

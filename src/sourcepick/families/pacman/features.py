@@ -7,11 +7,13 @@ zero or less for its first, part of which may lie behind her.
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from sourcepick.core.compiled import inline
 from sourcepick.families.pacman.layout import ESCAPE_SEGMENTS, FEATURES, HORIZON, MAX_GHOSTS, NO_PLACE
 from sourcepick.families.pacman.survey import POWER_BITS, track_ghosts, track_threats
+
+lowest_bit: Any = numbers.trailing_zeros
 
 NEVER = 1 << 20
 FULL_VALUE = HORIZON**2 * MAX_GHOSTS
@@ -52,7 +54,7 @@ def _first(game: Any, segment: int, start: int, marks: int, unsafe_marks: int) -
     """The step at which a walk first comes upon one of ``marks``, or one of ``unsafe_marks`` with no safety."""
     first, found = NEVER, game.marks[segment] & (marks | unsafe_marks)
     while found:
-        landmark = trailing_zeros(found)
+        landmark = lowest_bit(found)
         found &= found - 1
         step = start + game.offsets[segment, landmark]
         if step > 0 and (marks >> landmark & 1 or _safety(game, landmark, step) <= 0):
@@ -72,7 +74,7 @@ def _escape(game: Any, tables: Any, first: Any, row: np.ndarray) -> int:
     for depth in range(ESCAPE_SEGMENTS):
         safest, onward, last_pill = 0, 0, 0
         while reached:
-            leg = legs[np.uint64(trailing_zeros(reached))]
+            leg = legs[np.uint64(lowest_bit(reached))]
             reached &= reached - 1
             safety, pill = _safety(game, leg.junction, leg.end - behind), game.last_pill[leg.segment]
             if game.marks[leg.segment] & (hostile | POWER_BITS):
@@ -126,7 +128,7 @@ def _value(game: Any, tables: Any, walk: Any, start: int, wanted: int, hunting: 
         )
         found = game.marks[segment] & wanted
         while found:
-            ghost = trailing_zeros(found)
+            ghost = lowest_bit(found)
             found &= found - 1
             step = start + game.offsets[segment, ghost]
             if 0 < step < min(stop, HORIZON):

@@ -118,5 +118,5 @@ def save_gif(env: gymnasium.Env, act: Callable[[Any], int], path: str | Path, se
     colours = _board(env.get_wrapper_attr("maze")).image
     film = frames()
     duration = 1000 * _STEPS_PER_FRAME // env.metadata["render_fps"]
-    next(film).save(path, "GIF", save_all=True, append_images=film, duration=duration, loop=0, optimize=False)
+    next(film).save(path, "GIF", save_all=True, append_images=film, duration=duration, loop=0)
     return sum(rewards)

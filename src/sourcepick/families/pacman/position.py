@@ -53,8 +53,8 @@ def set_position(env: PacManEnv, position: Position) -> np.ndarray:
         (env.maze.power_pills, position.power_pills, POWER_PILL),
     ):
         game["food"][nodes] = food * np.isin(nodes, list(uneaten))
-    rules.take_stock(env.compiled.state)
-    return env.compiled.features.copy()
+    rules.take_stock(env.callbacks.state)
+    return env.callbacks.features.copy()
 
 
 def _place(env: PacManEnv, node: int, heading: str | None) -> int | None:

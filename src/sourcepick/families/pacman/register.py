@@ -1,5 +1,5 @@
-"""Importing this lets ``gymnasium.make`` find the game as ``sourcepick/PacMan-v0``."""
+"""Registers the game: ``gymnasium.make("sourcepick.families.pacman.register:PacMan-v0")``."""
 
 import gymnasium
 
-gymnasium.register("sourcepick/PacMan-v0", "sourcepick.families.pacman.family:make_env")
+gymnasium.register("PacMan-v0", "sourcepick.families.pacman.family:make_env")

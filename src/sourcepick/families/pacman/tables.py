@@ -1,6 +1,5 @@
 """Working out, once for each maze, all that the game would otherwise search for at every step."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby
 
@@ -10,50 +9,8 @@ from scipy.sparse.csgraph import dijkstra
 
 from sourcepick.families.pacman import layout
 from sourcepick.families.pacman.layout import HORIZON, LANES, MAX_GHOSTS, NO_PLACE
-from sourcepick.families.pacman.maze import Maze, opposite
-
-
-class Routes:
-    """The maze as segments and places. The last place is the lair's exit, with no heading."""
-
-    def __init__(self, maze: Maze) -> None:
-        self.neighbours = maze.neighbours.tolist()
-        self.places: list[tuple[int, int | None]] = []
-        """Node and heading."""
-        self.segments: list[range] = []
-        """Their places."""
-        for junction in maze.junctions.tolist():
-            for place in self.steps(junction, None):
-                first = len(self.places)
-                self.places.append(place)
-                while len(onward := self.steps(*self.places[-1])) == 1:
-                    self.places += onward
-                self.segments.append(range(first, len(self.places)))
-        self.places.append((maze.exit, None))
-        self.number = {place: index for index, place in enumerate(self.places)}
-        self.onward = [[self.number[step] for step in self.steps(*place)] for place in self.places]
-        self.segment_of = [index for index, places in enumerate(self.segments) for _ in places]
-
-    def steps(self, node: int, heading: int | None) -> list[tuple[int, int | None]]:
-        """The places one step on, without reversing."""
-        return [
-            (n, move) for move, n in enumerate(self.neighbours[node]) if n >= 0 and opposite(move) != heading
-        ]
-
-    def back(self, place: int) -> int:
-        node, heading = self.places[place]
-        assert heading is not None
-        return self.number[self.neighbours[node][opposite(heading)], opposite(heading)]
-
-    def end(self, segment: int) -> int:
-        return self.places[self.segments[segment][-1]][0]
-
-    def walks(self, walk: tuple[int, ...], limit: int) -> Iterator[tuple[int, ...]]:
-        """This walk and all that continue it to at most ``limit`` segments, in depth-first order."""
-        yield walk
-        if len(walk) < limit:
-            for place in self.onward[self.segments[walk[-1]][-1]]:
-                yield from self.walks((*walk, self.segment_of[place]), limit)
+from sourcepick.families.pacman.maze import Maze
+from sourcepick.families.pacman.routes import Routes
 
 
 @lru_cache(maxsize=16)
@@ -61,6 +18,7 @@ def build_tables(maze: Maze) -> np.ndarray:
     """One ``layout.TABLES`` record."""
     array = np.zeros(1, layout.TABLES)
     tables, routes = array[0], Routes(maze)
+    # Ghosts move, so the columns of their landmarks hold nothing of use.
     landmarks = [*[maze.exit] * MAX_GHOSTS, *maze.power_pills.tolist(), *maze.junctions.tolist()]
     landmark_of = {node: index for index, node in enumerate(landmarks)}
     tables["node_count"], tables["segment_count"] = len(maze.neighbours), len(routes.segments)
@@ -108,9 +66,8 @@ def _fill_nodes(tables: np.void, routes: Routes, landmark_of: dict[int, int]) ->
     # Going on from two of its places leads to the two ends of a node's corridor. A junction is both its ends.
     two = np.array([sorted(places)[:2] for places in on_node])
     segments = tables["places"]["segment"][two]
-    nodes["corridor"] = np.where(
-        nodes["degree"] == 2, segments[:, 0], len(routes.segments) + np.arange(len(nodes))
-    )
+    alone = len(routes.segments) + np.arange(len(nodes))
+    nodes["corridor"] = np.where(nodes["degree"] == 2, segments[:, 0], alone)
     nodes["ends"] = np.array([landmark_of[routes.end(s)] for s in range(len(routes.segments))])[segments]
     nodes["to_ends"] = tables["length"][segments] - tables["places"]["offset"][two]
 
@@ -125,7 +82,7 @@ def _fill_distances(tables: np.void, routes: Routes, maze: Maze, landmarks: list
         places = np.flatnonzero(tables["places"]["node"][:count] == node)
         arrival = dijkstra(backwards, indices=places, min_only=True)
         tables["arrival"][block, :count, lane] = np.minimum(arrival, HORIZON)
-        tables["distance"][block, : len(maze.neighbours), lane] = dijkstra(maze.graph, indices=node)
+        tables["distance"][block, : len(maze.neighbours), lane] = dijkstra(maze.graph, indices=[node])[0]
     firsts, lasts = ([segment[end] for segment in routes.segments] for end in (0, -1))
     gap = dijkstra(backwards, indices=firsts)[:, lasts].T
     tables["gap"][: len(gap), : len(gap)] = np.minimum(gap, HORIZON)
@@ -136,18 +93,14 @@ def _fill_legs(legs: np.ndarray, routes: Routes, first: int, landmark_of: dict[i
     first_child = 1
     for index, walk in enumerate(walks):
         end = sum(len(routes.segments[segment]) for segment in walk)
-        children = (
-            len(routes.onward[routes.segments[walk[-1]][-1]]) if len(walk) < layout.ESCAPE_SEGMENTS else 0
-        )
+        children = len(routes.following(walk[-1])) if len(walk) < layout.ESCAPE_SEGMENTS else 0
         legs[index] = (walk[-1], end, landmark_of[routes.end(walk[-1])], first_child, 2**children - 1)
         first_child += children
 
 
 def _fill_walks(table: np.ndarray, spans: np.ndarray, routes: Routes, first: int) -> None:
     walks = sorted(routes.walks((first,), layout.HUNT_SEGMENTS), key=lambda walk: (walk[-1], len(walk)))
-    table[: len(walks)] = [
-        (len(walk), (walk + (0,) * layout.HUNT_SEGMENTS)[: layout.HUNT_SEGMENTS]) for walk in walks
-    ]
+    table[: len(walks)] = [(len(walk), walk + (0,) * (layout.HUNT_SEGMENTS - len(walk))) for walk in walks]
     index = 0
     for last, group in groupby(walks, key=lambda walk: walk[-1]):
         sizes = [len(walk) for walk in group]

@@ -8,13 +8,16 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
-from sourcepick.core.compiled import RUNNING, TERMINATED, TRUNCATED
+from sourcepick.core.compiled import RUNNING, TERMINATED, TRUNCATED, compiled_game
 from sourcepick.core.errors import DivergedError, InputError
 from sourcepick.core.learner import UNLIMITED, Agent, Budget, Effort, MakeEnv, Score, Weights
 from sourcepick.learners.sarsa import algorithm
 from sourcepick.learners.sarsa.basis import Basis, Given, Table
 from sourcepick.learners.sarsa.mind import NO_ACTION, frozen_mind, learning_mind
 from sourcepick.learners.sarsa.settings import GridSettings, Settings
+
+SLICE = 100_000
+"""Compiled code comes back after this many steps, so that Ctrl-C and divergence are noticed soon."""
 
 
 class SarsaAgent(Agent):
@@ -23,19 +26,18 @@ class SarsaAgent(Agent):
         env = make_env()
         self._basis = basis = _basis_for(env, settings)
         self._weights = np.zeros(basis.size) if stored is None else basis.unpack(stored)
+        if stored is not None and not np.isfinite(stored["weights"]).all():
+            raise InputError("This policy has weights that are not finite numbers.")
         self._traces = np.zeros(basis.size), np.zeros(basis.size, np.uint32)
         self._minds = learning_mind(seed, settings, basis.step_scale, stored)
         self._train = _player(env, basis)
 
     def train(self, budget: Budget) -> Effort:
-        episodes, steps, _ = self._train((self._minds, self._weights, *self._traces), *budget)
-        if self._minds[0]["diverged"]:
-            raise DivergedError("Sarsa's weights blew up. Lower alpha, or check that all rewards are finite.")
+        episodes, steps, _ = self._play(self._train, self._minds, *budget)
         return Effort(episodes, steps)
 
     def evaluate(self, episodes: int, seed: int) -> Score:
-        memory = (frozen_mind(seed), self._weights, *self._traces)
-        _, steps, total = self._evaluate(memory, episodes, UNLIMITED)
+        _, steps, total = self._play(self._evaluate, frozen_mind(seed), episodes, UNLIMITED)
         return Score(total / episodes, steps)
 
     def act(self, observation: Any) -> int:
@@ -47,6 +49,18 @@ class SarsaAgent(Agent):
         if isinstance(self._basis, Given) or np.isnan(initial_value):
             return packed
         return {**packed, "initial_value": np.array(initial_value)}
+
+    def _play(self, player: Callable, minds: np.ndarray, episodes: int, steps: int) -> tuple[int, int, float]:
+        memory = (minds, self._weights, *self._traces)
+        finished, taken, total = 0, 0, 0.0
+        while finished < episodes and taken < steps:
+            more = player(memory, episodes - finished, min(steps - taken, SLICE))
+            finished, taken, total = finished + int(more[0]), taken + more[1], total + more[2]
+            if minds[0]["diverged"]:
+                raise DivergedError(
+                    "Sarsa's weights blew up. Lower alpha, or check that all rewards are finite."
+                )
+        return finished, taken, total
 
     @cached_property
     def _evaluate(self) -> Callable:
@@ -79,7 +93,7 @@ def _basis_for(env: gymnasium.Env, settings: Settings) -> Basis:
 def _player(env: gymnasium.Env, basis: Basis) -> Callable:
     """``algorithm.play`` on this environment, waiting for a memory and its two limits."""
     offer = basis.new_offer()
-    if hasattr(env, "compiled") and isinstance(basis, Given):
+    if compiled_game(env) and isinstance(basis, Given):
         return partial(_play_compiled, env, offer[1])
     encode, first_action = basis.encode, basis.first_action
 

@@ -7,6 +7,7 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
+from sourcepick.core.compiled import compiled_game
 from sourcepick.core.errors import InputError
 from sourcepick.core.learner import Weights
 from sourcepick.learners.sarsa.algorithm import Offer
@@ -47,9 +48,9 @@ class Basis(ABC):
 class Given(Basis):
     """The environment's own features: an observation has a row for each action, all zeros if it is illegal."""
 
-    def __init__(self, env: Any) -> None:
-        if hasattr(env, "compiled"):
-            self.actions, self.size = env.compiled.features.shape
+    def __init__(self, env: gymnasium.Env) -> None:
+        if game := compiled_game(env):
+            self.actions, self.size = game.features.shape
             return
         self._read_actions(env)
         space = env.observation_space
@@ -105,7 +106,12 @@ class Sparse(Basis):
                 "This policy was trained with other features, observations or actions than these."
             )
         weights = np.zeros(self.size)
-        weights[stored["indices"]] = stored["weights"]
+        try:
+            weights[stored["indices"]] = stored["weights"]
+        except (KeyError, IndexError, ValueError) as error:
+            raise InputError(
+                f"This policy's arrays 'indices' and 'weights' do not fit together: {error}"
+            ) from None
         return weights
 
 

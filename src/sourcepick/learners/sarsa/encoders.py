@@ -1,7 +1,7 @@
 """Compiled encoders of a point: tile coding and radial bases.
 
 Both lay grids over the unit cube. A grid spans the dimensions in its row of ``dims``, has ``side`` cells along
-each, and holds one weight for each cell and action.
+each, and holds one weight for each cell and action. An encoder returns False for a point that is not finite.
 """
 
 import numpy as np
@@ -21,11 +21,15 @@ _ENCODER = (_VECTOR, _MATRIX, types.int64[:, ::1], types.int64, _MATRIX, types.u
 
 
 @inline
-def _to_unit_cube(point: np.ndarray, bounds: np.ndarray) -> None:
+def _to_unit_cube(point: np.ndarray, bounds: np.ndarray) -> bool:
+    """False if a value is not finite. One beyond its bounds moves to the edge."""
     for dim in range(len(point)):
         x, low, high = point[dim], bounds[0, dim], bounds[1, dim]
+        if not np.isfinite(x):
+            return False
         x = (x - low) / (high - low) if high - low < np.inf else 0.5 + 0.5 * x / (SQUASH + abs(x))
-        point[dim] = min(x, 1.0) if x > 0 else 0.0
+        point[dim] = min(max(x, 0.0), 1.0)
+    return True
 
 
 @inline
@@ -42,9 +46,10 @@ def tiles(
     side: int,
     values: np.ndarray,
     indices: np.ndarray,
-) -> None:
+) -> bool:
     """One cell of each grid is active. Grids are shifted by odd multiples, as Sutton and Barto advise."""
-    _to_unit_cube(point, bounds)
+    if not _to_unit_cube(point, bounds):
+        return False
     grids, span = dims.shape
     for grid in range(grids):
         cell = grid
@@ -52,6 +57,7 @@ def tiles(
             shift = grid * (2 * k + 1) % grids / grids
             cell = cell * side + int(point[dims[grid, k]] * (side - 1) + shift)
         _activate(indices, grid, cell)
+    return True
 
 
 @inline
@@ -67,9 +73,10 @@ def radial(
     side: int,
     values: np.ndarray,
     indices: np.ndarray,
-) -> None:
+) -> bool:
     """Each cell is the centre of a Gaussian. Those near the point are active, and sum to 1 in each grid."""
-    _to_unit_cube(point, bounds)
+    if not _to_unit_cube(point, bounds):
+        return False
     grids, span = dims.shape
     shares, cells = values[0], indices[0]
     for grid in range(grids):
@@ -91,3 +98,4 @@ def radial(
         _activate(indices, k, np.int64(cells[k]))
         for action in range(len(values)):
             values[action, k] = shares[k]
+    return True

@@ -49,15 +49,23 @@ class Grids(Sparse):
 
     def encode(self, observation: Any, offer: Offer) -> None:
         self._observation[...] = observation
-        self._encoder(self._point, self._bounds, self._dims, self._side, offer[0], offer[1])
+        if not self._encoder(self._point, self._bounds, self._dims, self._side, offer[0], offer[1]):
+            raise InputError(f"The observation {observation} holds a value that is not a finite number.")
 
     def pack(self, weights: np.ndarray) -> Weights:
         return {**super().pack(weights), "features": np.array(self._kind), "bounds": self._bounds.copy()}
 
     def unpack(self, stored: Weights) -> np.ndarray:
-        if str(stored.get("features")) != self._kind or np.shape(stored["bounds"]) != self._bounds.shape:
+        if (
+            str(stored.get("features")) != self._kind
+            or np.shape(stored.get("bounds", ())) != self._bounds.shape
+        ):
             raise InputError("This policy was trained with other features or observations than these.")
         self._bounds = np.array(stored["bounds"], np.float64, order="C")
+        if not (self._bounds[0] < self._bounds[1]).all():
+            raise InputError(
+                "This policy's array 'bounds' must hold a row of lows and a row of greater highs."
+            )
         return super().unpack(stored)
 
 

@@ -50,6 +50,6 @@ def learning_mind(seed: int, settings: Settings, step_scale: float, stored: Weig
 
 
 @kernel((types.int64,))
-def _streams(seed: int) -> tuple[np.uint64, int]:
+def _streams(seed: int) -> tuple[np.uint64, np.int64]:
     first = scramble(seed)
     return scramble(~first), np.int64(scramble(first) >> np.uint64(2))

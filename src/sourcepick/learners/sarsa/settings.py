@@ -40,7 +40,7 @@ class GridSettings(Settings):
     bounds: list[Annotated[tuple[float, float], AfterValidator(_rising)]] | None = None
 
 
-_BY_FEATURES = {"given": Settings, "tiles": GridSettings, "radial": GridSettings}
+_BY_FEATURES: dict[str, type[Settings]] = {"given": Settings, "tiles": GridSettings, "radial": GridSettings}
 
 
 def parse_settings(given: dict[str, Any]) -> Settings:
