@@ -22,7 +22,8 @@ class Deaf(sp.Family):
     def make(self, parameters):
         return CartPoleEnv()
 
-class Unfinished(sp.Family): ...
+class Homeless(Deaf):
+    def __init__(self): ...
 
 class Rig(CartPoleEnv):
     def __init__(self, pull):
@@ -72,7 +73,7 @@ def test_an_id_that_the_users_module_registers_takes_arguments_and_attributes(fo
         ("packman", "Did you mean 'pacman'"),
         ("rigs:from_fil", "Did you mean 'from_file'"),
         ("rigs:LIMIT", "must be a function"),
-        ("rigs:Unfinished", "must define make"),
+        ("rigs:Homeless", "with the study's folder"),
         ("absent:make", "Cannot import 'absent'"),
     ],
 )

@@ -30,7 +30,7 @@ def load_family(name: str, folder: Path = Path()) -> Family:
         try:
             return with_preflight(code)(folder)
         except TypeError as error:
-            raise InputError(f"{name} must define make, and take the study's folder: {error}") from error
+            raise InputError(f"Cannot build {name} with the study's folder: {error}") from error
     if not callable(code):
         raise InputError(f"{name} must be a function that returns an environment, or a subclass of Family.")
     return Factory(code, folder)
