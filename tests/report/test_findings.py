@@ -59,3 +59,10 @@ def test_a_source_gains_nothing_from_easy_targets_or_from_itself():
 def test_numbers_read_well_at_any_size():
     values = [-1234.6, 99.96, 0.012345, -0.0, np.nan]
     assert [number(value, "+") for value in values] == ["−1,235", "+100", "+0.0123", "0", "–"]
+
+
+def test_measuring_good_sources_most_does_not_flatter_a_random_one():
+    rows = [("good", f"t{t}", 10) for t in range(6)] + [(f"bad{t}", f"t{t}", -4) for t in range(6)]
+    made = table(rows)
+    contents = Contents("", made, between_tasks(made), "t0", "", "too little", pd.Series(dtype=float), {})
+    assert "A random source gains −2 " in findings(contents)[0].detail

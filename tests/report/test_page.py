@@ -15,6 +15,10 @@ import sourcepick as sp
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium")
 
+FLAGS = """
+--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update
+--disable-sync --enable-logging=stderr --window-size=1200,900 --dump-dom
+"""
 NAMES = [
     "</script><script>hacked=1</script>",
     "<img src=x onerror=hacked=1>",
@@ -49,7 +53,7 @@ def browse(tmp_path):
             "{ value, hacked: 'hacked' in window, requests: performance.getEntriesByType('resource') }); }</script>"
         )
         (probed := tmp_path / "probed.html").write_text(page.read_text("utf-8") + script, "utf-8")
-        flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync", "--enable-logging=stderr", "--window-size=1200,900", "--dump-dom"]
+        flags = FLAGS.split()
         if hasattr(os, "geteuid") and os.geteuid() == 0:
             flags.append("--no-sandbox")
         command = [CHROMIUM, *flags, f"--user-data-dir={tmp_path / 'profile'}", probed.as_uri()]

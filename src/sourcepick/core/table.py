@@ -92,8 +92,9 @@ def _remedy(name: str, known: pd.Index) -> str:
     stem, dot, suffix = name.rpartition(".")
     if stem in known:
         return f"If it is {stem!r}, import the table with --strip-suffix {dot}{suffix}"
-    close = get_close_matches(name, list(known), n=1)
-    return f"Did you mean {close[0]!r}?" if close else "Add it to the tasks, or remove its rows."
+    folded = {task.casefold(): task for task in known}
+    close = get_close_matches(name.casefold(), list(folded), n=1)
+    return f"Did you mean {folded[close[0]]!r}?" if close else "Add it to the tasks, or remove its rows."
 
 
 def _leading(frame: pd.DataFrame, first: list[str], label: str) -> pd.DataFrame:

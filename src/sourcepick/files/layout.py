@@ -27,6 +27,8 @@ class Layout:
     encoding: str = "utf-8"
     tasks_sheet: str | None = None
     transfers_sheet: str | None = None
+    family: str | None = None
+    """The built-in family that the tasks come from, for those who work out a new task's attributes."""
 
     @classmethod
     def of(cls, options: dict[str, Any]) -> "Layout":

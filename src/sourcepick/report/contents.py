@@ -45,6 +45,8 @@ class Contents:
     versions: Mapping[str, Mapping[str, str]]
     """For each stage of the work, the versions of the libraries."""
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    caveat: str = ""
+    """What the reader should know before the findings."""
     cost: Mapping[str, float] | None = None
     curves: Mapping[str, Mapping[str, Curve]] = field(default_factory=dict)
     """For each target, curves by label, the one from scratch first."""

@@ -13,7 +13,7 @@ from sourcepick.core.curve import Curve
 from sourcepick.core.table import TransferTable
 from sourcepick.report.contents import Contents
 from sourcepick.report.statistics import colour_limit, estimate, levels, ordered_matrix
-from sourcepick.report.style import DIVERGING, HELPS, HURTS, INK, MUTED, new_figure, styled
+from sourcepick.report.style import COLOURS, DIVERGING, HELPS, HURTS, INK, MUTED, new_figure, styled
 
 NAMED_TASKS = 40
 """A matrix with more tasks than this on a side is labelled by an attribute."""
@@ -59,7 +59,7 @@ def matrix(table: TransferTable, by: Sequence[str] | None = None) -> Figure:
 def histogram(benefits: np.ndarray | pd.Series, gains: bool = True) -> Figure:
     """How one target's benefits are spread over the sources."""
     figure, axes = _chart("gain over learning from scratch" if gains else "score", "sources")
-    edges = MaxNLocator(20).tick_values(min(benefits), max(benefits))
+    edges = MaxNLocator(20, steps=[1, 2, 5, 10]).tick_values(min(benefits), max(benefits))
     counts, _ = np.histogram(benefits, edges)
     colours = [HURTS if gains and left < 0 else HELPS for left in edges[:-1]]
     axes.bar(edges[:-1], counts, np.diff(edges), align="edge", color=colours, edgecolor="white")
@@ -69,9 +69,13 @@ def histogram(benefits: np.ndarray | pd.Series, gains: bool = True) -> Figure:
 
 @styled
 def curves(named: Mapping[str, Curve], offsets: Mapping[str, float] | None = None) -> Figure:
-    """Mean learning curves with 95% intervals over repeats. A curve starts at its offset: time on sources."""
+    """Mean learning curves with 95% intervals over repeats. The first, in black, is the one to compare with.
+
+    A curve starts at its offset, which is the time spent on its sources.
+    """
     unit = next(iter(named.values())).unit
     figure, axes = _chart(f"{unit}, sources included" if offsets else f"{unit} on the target", "mean return")
+    axes.set_prop_cycle(color=(INK, *COLOURS))
     for label, curve in named.items():
         _band(axes, curve.trained + (offsets or {}).get(label, 0), *estimate(curve.returns))
     _legend(figure, axes, list(named))

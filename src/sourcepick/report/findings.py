@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from sourcepick.report.contents import Contents
 from sourcepick.report.statistics import Estimate, estimate, number
 
@@ -27,10 +29,13 @@ def findings(contents: Contents) -> list[Finding]:
 
 def _gains(contents: Contents) -> tuple[str, ...]:
     pairs = contents.pairs
-    typical = estimate(pairs.groupby("target")["benefit"].mean())
+    # Every source weighs the same, since a study on a budget measures the good ones most.
+    weights, benefits = 1 / pairs.groupby("source")["benefit"].transform("size"), pairs["benefit"]
+    shares = weights / weights.groupby(pairs["target"]).sum().mean()
+    typical = estimate((shares * benefits).groupby(pairs["target"]).sum())
     detail = (
-        f"{(pairs['benefit'] > 0).mean():.0%} of the measured pairs beat learning from scratch, and "
-        f"{(pairs['benefit'] < 0).mean():.0%} do worse. A random source gains {_with_interval(typical)}."
+        f"Transfer beats learning from scratch in {np.average(benefits > 0, weights=weights):.0%} of cases, and "
+        f"does worse in {np.average(benefits < 0, weights=weights):.0%}. A random source gains {_with_interval(typical)}."
     )
     # The best measured source is partly just lucky, so only a pick for a held-out task counts as evidence.
     picked = typical if isinstance(contents.validation, str) else estimate(contents.validation.picked)
@@ -63,15 +68,15 @@ def _predictability(contents: Contents) -> tuple[str, ...]:
     if loss["random"] == 0:
         return "There is nothing to predict.", "On every target, all the measured sources do equally well."
     detail = (
-        f"On held-out tasks the recommended source falls {number(loss[default])} short of the best one, and a "
-        f"random source {number(loss['random'])}."
+        f"On held-out tasks the recommended source trails the best one by {number(loss[default])}, and a "
+        f"random source trails it by {number(loss['random'])}."
     )
     if len(losses) < FEWEST_TARGETS:
         return "Too little data to tell.", f"{detail} That rests on only {len(losses)} targets."
     lead = estimate(losses[rival] - losses[default])
     if rival != "random":
         noise = "" if lead.low > 0 or lead.high < 0 else "; the difference is within noise"
-        detail += f" The best simple rule, “{rival}”, falls {number(loss[rival])} short{noise}."
+        detail += f" The best simple rule, “{rival}”, trails it by {number(loss[rival])}{noise}."
     if lead.low > 0:
         return "Yes, better than by simple rules.", detail, "good"
     if estimate(losses["random"] - losses[default]).low > 0:

@@ -5,8 +5,6 @@ touches pyplot or leaves matplotlib's settings changed.
 """
 
 import functools
-import io
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -28,7 +26,7 @@ HELPS, HURTS = "#1f6fb2", "#c8551b"
 COLOURS = (HELPS, HURTS, "#2a9470", "#8a5cb0", "#c99700", "#4aa8d8", "#c2558b", "#6b4f3a")
 DIVERGING = LinearSegmentedColormap.from_list(
     "benefit", ["#7d2a06", HURTS, "#f0b48a", "#f8f6f2", "#9cc5e3", HELPS, "#0b3560"], N=255
-).with_extremes(bad="#c9ced4")
+).with_extremes(bad="#b4bac1")
 """From hurts through neutral to helps, safe for colour-blind readers. Grey is "not measured"."""
 
 _SETTINGS: dict[Any, Any] = {
@@ -90,14 +88,3 @@ def save(figure: Figure, path: str | Path) -> Path:
     with replacing(path) as scratch:
         figure.savefig(scratch)
     return path
-
-
-@styled
-def svg(figure: Figure) -> str:
-    """The figure for a web page, where the browser's fonts draw the text in any script."""
-    buffer = io.StringIO()
-    with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    text = buffer.getvalue()
-    return text[text.index("<svg") :]

@@ -16,7 +16,7 @@ from sourcepick.selection.validation import evaluate
 MODELS = ("auto", "linear")
 """The model tree is left to those who ask, since it takes longer than all the rest of a report."""
 
-MOST_TASKS, MOST_PAIRS = 640, 50_000
+MOST_TASKS, FEWEST_PAIRS, MOST_PAIRS = 400, 10_000, 50_000
 
 
 def predictability(
@@ -34,7 +34,7 @@ def predictability(
             f"{kept['target'].nunique():,} targets; “sourcepick evaluate” uses them all."
         )
     try:
-        result = evaluate(table, chosen, folds=10 if len(pairs) <= 10_000 else 5)
+        result = evaluate(table, chosen, folds=10 if len(table.tasks) <= 120 else 5)
         importance = Selector().fit(table).importance().set_index("attribute")["importance"]
     except InputError as error:
         return str(error), pd.Series(dtype=float)
@@ -51,11 +51,15 @@ def predictability(
 
 
 def _sample(table: TransferTable, pairs: pd.DataFrame) -> pd.DataFrame:
-    """The pairs among the first sources and the first targets of one random order of the tasks."""
+    """The pairs among the first sources and the first targets of one random order of the tasks.
+
+    Those are MOST_TASKS of each, or as many as bring the number of pairs within its bounds.
+    """
     order = pd.Index(np.random.default_rng(0).permutation(table.tasks["task"]))
     places = (
         order[order.isin(pairs[role])].get_indexer(pd.Index(pairs[role])) for role in ("source", "target")
     )
     needed = np.maximum(*places)
-    most = np.partition(needed, MOST_PAIRS)[MOST_PAIRS] if len(needed) > MOST_PAIRS else MOST_TASKS
-    return pairs[needed < min(most, MOST_TASKS)]
+    ascending = np.append(np.sort(needed), np.inf)
+    least, most = ascending.take([FEWEST_PAIRS, MOST_PAIRS], mode="clip")
+    return pairs[needed < np.clip(MOST_TASKS, least, most)]

@@ -107,11 +107,16 @@ def _with_study(contents: Contents, study: Study, benefit: str | None) -> Conten
     measure["benefit"] = benefit or measure["benefit"]
     family = {key: value for key, value in settings["family"].items() if value}
     family |= family.pop("grid", {})
+    learner, status = settings["learner"] | study.plan.setup.learner, study.status()
+    missing = status.transfers.planned - status.transfers.done
     return replace(
         contents,
         benefit=f"the gain in {measure['benefit']} over learning from scratch",
-        settings={"Family": family, "Learner": settings["learner"], "Measure": measure},
+        settings={"Family": family, "Learner": learner, "Measure": measure},
         versions={"Measured with": study.versions(), **contents.versions},
+        caveat=f"Unfinished: {missing:,} of {status.transfers.planned:,} transfer runs are missing."
+        if missing
+        else "",
         cost=asdict(study.cost()),
         curves={str(target): _curves(study, rows) for target, rows in contents.pairs.groupby("target")},
     )

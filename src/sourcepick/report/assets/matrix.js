@@ -1,7 +1,7 @@
 // The transfer matrix. Where tasks outnumber the pixels, a square of neighbouring tasks shares one cell.
 const MOST_CELLS = 260, NAMED_TASKS = 40, MOST_BANDS = 20, SIDE = 760;
 const RAMP = [[125, 42, 6], [200, 85, 27], [240, 180, 138], [248, 246, 242], [156, 197, 227], [31, 111, 178], [11, 53, 96]];
-const UNMEASURED = [201, 206, 212];
+const UNMEASURED = [180, 186, 193];
 const order = find("#order"), colouring = find("#colour"), canvas = find("canvas");
 let view;
 

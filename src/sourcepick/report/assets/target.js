@@ -6,9 +6,9 @@ function showTarget(target) {
   choice.value = target;
   const ranked = [...pairsOf[target]].sort((a, b) => benefits[b] - benefits[a]);
   const values = ranked.map((pair) => benefits[pair]);
-  const helping = data.gains ? ` ${values.filter((value) => value > 0).length} beat learning from scratch.` : "";
+  const helping = data.gains ? `, of which ${values.filter((value) => value > 0).length} beat learning from scratch` : "";
   find("#target-summary").textContent =
-    `Sources measured: ${values.length}.${helping} The best has a benefit of ${number(values[0])}, ` +
+    `Measured sources: ${values.length}${helping}. The best has a benefit of ${number(values[0])}, ` +
     `the average ${number(averages[target])} and the worst ${number(values.at(-1))}.`;
 
   const origin = data.gains ? 0 : averages[target];
