@@ -17,6 +17,7 @@ from .selection.m5p import M5P as M5P
 from .selection.pairs import PairPlanner as PairPlanner
 from .selection.ranker import Pairs as Pairs
 from .selection.ranker import Ranker as Ranker
+from .selection.replay import evaluate_budget as evaluate_budget
 from .selection.selector import Selector as Selector
 from .selection.training_size import loss_by_training_size as loss_by_training_size
 from .selection.validation import evaluate as evaluate

@@ -56,7 +56,7 @@ class ChainTrainer:
         repeats = range(first_repeat, first_repeat + self.repeats)
         runs: list[Run] = []
         for task, schedule in [*stages, (self.target, on_target)]:
-            starts = runs or [None] * self.repeats
+            starts: Sequence[Run | None] = runs or [None] * self.repeats
             runs = [
                 Run(self.lab.plan.stage(task, schedule, r), start)
                 for r, start in zip(repeats, starts, strict=True)

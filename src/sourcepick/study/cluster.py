@@ -39,7 +39,7 @@ def make_cluster(settings: ClusterSettings, folder: Path) -> Any:
     ]
     private = folder / ".cluster"
     private.mkdir(mode=0o700, exist_ok=True)
-    common = {
+    common: dict[str, Any] = {
         "cores": settings.cores,
         "processes": settings.cores,
         "memory": settings.memory,

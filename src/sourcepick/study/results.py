@@ -51,7 +51,7 @@ def read_gains(plan: Plan, store: Store, measure: Measure) -> pd.DataFrame:
 
 def read_scores(plan: Plan, store: Store, measure: Measure, sources: Iterable[str | None]) -> pd.DataFrame:
     """source, target, benefit, repeat, where ``benefit`` is the score of the run's own curve."""
-    position = {None: -1, **{name: index for index, name in enumerate(plan.tasks)}}
+    position = {name: index for index, name in enumerate([None, *plan.tasks], -1)}
     blocks = [np.empty((0, 4))]
     for source, repeat, rows in target_rows(plan, store, sources):
         block = np.empty((len(rows), 4))

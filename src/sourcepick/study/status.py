@@ -63,7 +63,7 @@ def target_rows(
     for source in sources:
         for repeat, named in enumerate(targets):
             stored = store.results_from(b"" if source is None else plan.source(source, repeat).key)
-            if rows := [Row(named[stage], *rest) for stage, *rest in stored if stage in named]:
+            if rows := [Row(named[row[0]], *row[1:]) for row in stored if row[0] in named]:
                 yield source, repeat, rows
 
 

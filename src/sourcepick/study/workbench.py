@@ -5,10 +5,12 @@ import random
 import sys
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import gymnasium
 import numpy as np
 
 from sourcepick.core.errors import InputError
@@ -30,6 +32,7 @@ _LIBRARIES = ("sourcepick", "numpy", "numba", "gymnasium", "stable_baselines3", 
 class Workbench:
     def __init__(self, settings: Settings, folder: Path) -> None:
         self.settings, self.folder = settings, folder
+        self._open_envs = ExitStack()
         self.family = load_family(settings.family.name, folder)
         self.learner = load_learner(settings.learner.name, settings.learner.given, self.family, folder)
 
@@ -45,7 +48,8 @@ class Workbench:
             )
         for entry in entries:
             if entry.policy_file:
-                self._try_policy(entry.policy_file, entry.parameters)
+                with self._open_envs:
+                    self._try_policy(entry.policy_file, entry.parameters)
         return self._setup(), entries
 
     def start(self, stage: Stage, weights: Weights | None) -> Agent:
@@ -58,11 +62,16 @@ class Workbench:
             weights = {
                 name: array.copy() for name, array in weights.items()
             }  # a learner may update them in place
-        return self.learner.start(partial(self.family.make, stage.task.parameters), seed, weights)
+        return self.learner.start(partial(self._make, stage.task.parameters), seed, weights)
 
     def play(self, stage: Stage, weights: Weights | None) -> Result:
         started = time.perf_counter()
-        return play(self.start(stage, weights), stage, started)
+        with self._open_envs:
+            return play(self.start(stage, weights), stage, started)
+
+    def _make(self, parameters: Parameters) -> gymnasium.Env:
+        """An environment that is closed when the run ends: it may hold a process or a port."""
+        return self._open_envs.enter_context(self.family.make(parameters))
 
     def _read(self, policy_file: str) -> Weights:
         path = self.folder / policy_file
@@ -70,7 +79,7 @@ class Workbench:
 
     def _try_policy(self, policy_file: str, parameters: Parameters) -> None:
         try:
-            self.learner.start(partial(self.family.make, parameters), 0, self._read(policy_file))
+            self.learner.start(partial(self._make, parameters), 0, self._read(policy_file))
         except Exception as error:
             raise InputError(
                 f"Cannot start from {policy_file}: {error if isinstance(error, InputError) else repr(error)}"

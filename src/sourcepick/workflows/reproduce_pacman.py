@@ -26,7 +26,7 @@ from sourcepick.workflows.measure import measure_in
 from sourcepick.workflows.pacman_claims import WINDOWS, claims
 
 _PAPER = {"source_episodes": 2500, "target_episodes": 30, "eval_episodes": 10, "repeats": 10, "keep": "last"}
-_GRID = {
+_GRID: dict[str, Any] = {
     "maze": [1, 2, 3, 4],
     "ghost_type": ["standard", "random", "chaser"],
     "slowdown": [1, 2, 3, 4],

@@ -2,7 +2,6 @@
 
 import json
 import logging
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -73,7 +72,7 @@ def _typed(key: str, value: Any, seen: list[Any]) -> Any:
     return value
 
 
-def _given_attributes(study: Study, target: Declared) -> Mapping[str, Any]:
+def _given_attributes(study: Study, target: Declared) -> dict[str, Any]:
     measured, values = (
         study.tasks().drop(columns="task"),
         {**as_attributes(target.parameters), **target.described},

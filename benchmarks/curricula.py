@@ -1,0 +1,47 @@
+"""Does a second stage help? Tested on the three hardest targets of each maze of the standard Pac-Man study."""
+
+import argparse
+import shutil
+from pathlib import Path
+
+import pandas as pd
+
+import sourcepick as sp
+from sourcepick.core.intervals import mean_interval
+
+
+def hard_targets(study):
+    """Those that score least when learned from scratch."""
+    rows = [
+        (name, task.parameters["maze"], study.curve(name).returns.mean())
+        for name, task in study.plan.tasks.items()
+    ]
+    return (
+        pd.DataFrame(rows, columns=["task", "maze", "score"])
+        .sort_values("score")
+        .groupby("maze")
+        .head(3)["task"]
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--work", type=Path, default=Path("benchmark-work"), help="holds the study from standard.py"
+    )
+    work = parser.parse_args().work
+    if not (folder := work / "curricula").exists():
+        shutil.copytree(work / "standard-study", folder)
+    study, parts = sp.Study(folder), {}
+    for name in hard_targets(study):
+        parts[name] = sp.curriculum(folder, study.plan.task(name).parameters, repeats=30).comparison()
+    results = pd.concat(parts, names=["target", None]).reset_index("target")
+    print(results[results["against"] != "no transfer"].round().to_string(index=False))
+    for (arm, against), rows in results.groupby(["arm", "against"], sort=False):
+        for prefix in ("", "equal_cost_"):
+            mean, low, high = mean_interval(rows[f"{prefix}gain"].to_numpy())
+            better, worse = (rows[f"{prefix}low"] > 0).sum(), (rows[f"{prefix}high"] < 0).sum()
+            print(
+                f"{arm} against {against}, {prefix}gain: {mean:,.0f} ({low:,.0f} to {high:,.0f}); "
+                f"better on {better} and worse on {worse} of {len(rows)} targets"
+            )
