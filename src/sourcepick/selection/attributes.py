@@ -8,7 +8,7 @@ import pandas as pd
 MAX_CATEGORIES = 64
 """Rarer categories get no column of their own, though they still count as equal or not in a distance."""
 
-REACH = 5.0
+REACH = 10.0
 """Standard scores are cut here, so that one wild attribute cannot decide a ranking."""
 
 

@@ -45,6 +45,7 @@ def task_folds(pairs: Pairs, folds: int, rng: np.random.Generator) -> Iterator[F
 def inner_folds(pairs: Pairs, folds: int, rng: np.random.Generator) -> list[np.ndarray]:
     """Masks of targets to leave out in turn while fitting. A big table needs only some of its folds."""
     count = len(pairs.targets)
+    folds = max(folds, count // ENOUGH_TARGETS)
     assigned = assign_folds(count, folds, rng)
     needed = min(count, folds, int(np.ceil(folds * ENOUGH_TARGETS / count))) if count > 1 else 0
     return [assigned == number for number in range(needed)]

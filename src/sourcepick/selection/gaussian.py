@@ -1,17 +1,19 @@
-"""A Gaussian process on a matrix with missing cells, solved through its Kronecker structure.
+"""The kernels of the Gaussian process over pairs, and how their settings are learned.
 
-cov(y[s, t], y[s', t']) = K_source[s, s'] K_target[t, t'] + noise · [same cell], and each of the two kernels is
-constant + RBF + identity. The identity holds what is peculiar to a task and shows in none of its attributes.
+cov(y[s, t], y[s', t']) = K_sources[s, s'] K_targets[t, t'] + noise · [same cell], and each of the two kernels
+is constant + RBF + identity. The identity holds what is peculiar to a task and shows in none of its attributes.
 """
 
-from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq, minimize
-from scipy.sparse.linalg import LinearOperator, cg
+from scipy.optimize import minimize
 
-PRIOR = {"weight": 1.0, "amplitude": 1.5, "steps": 15}
+from sourcepick.selection.kronecker import Covariance, Factor
+
+PRIOR_WIDTH = 1.5
+"""The standard deviation of each setting's logarithm, before any data."""
+STEPS = 15
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,8 @@ class Kernel:
     def between(self, new: np.ndarray, known: np.ndarray) -> np.ndarray:
         return self.constant + self.rbf(new, known)
 
-    def among(self, points: np.ndarray) -> np.ndarray:
-        return self.between(points, points) + self.identity * np.eye(len(points))
+    def among(self, points: np.ndarray) -> Factor:
+        return Factor(self.between(points, points) + self.identity * np.eye(len(points)))
 
     def gradient(self, points: np.ndarray, slope: np.ndarray, owner: np.ndarray) -> np.ndarray:
         """From a function's derivative in ``among(points)`` to that in the logarithms of the settings."""
@@ -41,66 +43,10 @@ class Kernel:
         return np.concatenate([amplitudes, np.bincount(owner, columns * self.weights)])
 
 
-class Covariance:
-    """The covariance of all cells, diagonalised."""
-
-    def __init__(self, sources: np.ndarray, targets: np.ndarray, noise: float) -> None:
-        self.sources, self.noise = sources, noise
-        self.source_values, self.source_basis = np.linalg.eigh(sources)
-        self._set_targets(targets)
-
-    def _set_targets(self, targets: np.ndarray) -> None:
-        self.targets = targets
-        self.target_values, self.target_basis = np.linalg.eigh(targets)
-        self.values = np.outer(self.source_values, self.target_values) + self.noise
-
-    def among_targets(self, keep: np.ndarray) -> "Covariance":
-        fewer = copy(self)
-        fewer._set_targets(self.targets[np.ix_(keep, keep)])
-        return fewer
-
-    def solve_for(self, cells, values, start=None):
-        return self.solve(cells, values, self.softening(self.values.size - len(cells)), start)
-
-    def softening(self, missing: int) -> float:
-        """The μ for which Σ μ / (eigenvalue + μ) = ``missing``.
-
-        Leaving cells out at random acts on the spectrum much as adding μ to the noise does.
-        """
-        if not missing:
-            return 0.0
-        excess = lambda log: np.sum(1 / (1 + self.values * np.exp(-log))) - missing  # noqa: E731
-        centre = np.log(self.noise * missing / (self.values.size - missing))
-        return float(np.exp(brentq(excess, centre - 1, centre + 30, xtol=1e-6)))
-
-    def solve(
-        self, cells: np.ndarray, values: np.ndarray, softening: float, start: np.ndarray | None = None
-    ) -> np.ndarray:
-        """The inverse covariance of the flat indices ``cells`` times ``values``, as a matrix with 0 elsewhere."""
-        matrix = np.zeros(self.values.shape)
-        softened = self.values + softening
-
-        def times(vector: np.ndarray) -> np.ndarray:
-            matrix.ravel()[cells] = vector
-            return (self.sources @ matrix @ self.targets).ravel()[cells] + self.noise * vector
-
-        def nearly_divide(vector: np.ndarray) -> np.ndarray:
-            matrix.ravel()[cells] = vector
-            rotated = self.source_basis.T @ matrix @ self.target_basis
-            return (self.source_basis @ (rotated / softened) @ self.target_basis.T).ravel()[cells]
-
-        shape = (len(cells), len(cells))
-        forward, backward = (LinearOperator(shape, f, dtype=float) for f in (times, nearly_divide))
-        guess = None if start is None else start.ravel()[cells]
-        matrix.ravel()[cells] = cg(forward, values, guess, rtol=2e-3, maxiter=60, M=backward)[0]
-        return matrix
-
-
 class Evidence:
-    """Minus the log posterior of the settings, and its gradient.
+    """Minus the log posterior of the settings, for each measured cell, and its gradient.
 
-    The fit to the data is exact. So is the log determinant for a full matrix; with missing cells it is that of
-    a random choice of as many cells, Σ log(eigenvalue + μ) - missing · log μ.
+    ``values`` have unit variance. The columns that ``owner`` gives to one attribute share a length scale.
     """
 
     def __init__(
@@ -111,59 +57,41 @@ class Evidence:
         cells: np.ndarray,
         values: np.ndarray,
     ) -> None:
-        self.sources, self.targets, self.owner, self.cells, self.values = (
-            sources,
-            targets,
-            owner,
-            cells,
-            values,
-        )
+        self.sources, self.targets, self.owner = sources, targets, owner
+        self.cells, self.values = cells, values
         attributes = len(set(owner))
         weights = np.full(attributes, 1 / max(attributes, 1))
-        self.centre = np.log([0.1, 0.5, 0.5, *weights, 0.4, 0.4, 0.1, *weights, 0.3])
-        side = [PRIOR["amplitude"]] * 3 + [PRIOR["weight"]] * attributes
-        self.width = np.array([*side, *side, PRIOR["amplitude"]])
+        self.prior = np.log([0.1, 0.5, 0.5, *weights, 0.4, 0.4, 0.1, *weights, 0.3])
         self.solution: np.ndarray | None = None
 
     def unpack(self, settings: np.ndarray) -> tuple[Kernel, Kernel, float]:
-        source, target = (
-            Kernel(*side[:3], side[3:][self.owner]) for side in np.exp(settings[:-1]).reshape(2, -1)
-        )
+        sides = np.exp(settings[:-1]).reshape(2, -1)
+        source, target = (Kernel(side[0], side[1], side[2], side[3:][self.owner]) for side in sides)
         return source, target, float(np.exp(settings[-1]))
 
     def __call__(self, settings: np.ndarray) -> tuple[float, np.ndarray]:
         source, target, noise = self.unpack(settings)
-        full = Covariance(source.among(self.sources), target.among(self.targets), noise)
-        missing = full.values.size - len(self.cells)
-        softening = full.softening(missing)
-        solved = self.solution = full.solve(self.cells, self.values, softening, self.solution)
-        inverse = 1 / (full.values + softening)
-        source_fit, target_fit = solved @ full.targets @ solved.T, solved.T @ full.sources @ solved
-        source_size = (full.source_basis * (inverse @ full.target_values)) @ full.source_basis.T
-        target_size = (full.target_basis * (full.source_values @ inverse)) @ full.target_basis.T
-        # 2 y·a - a·Ka equals y·a at the solution, and errs only to second order near it.
+        left, right = source.among(self.sources), target.among(self.targets)
+        covariance = Covariance(left, right, noise, self.cells)
+        self.solution = covariance.solve(self.values, self.solution)
+        solved = self.solution.astype(float)
+        source_fit, target_fit = solved @ right.matrix @ solved.T, solved.T @ left.matrix @ solved
         energy = np.sum(solved**2)
-        fit = (
-            2 * self.values @ solved.ravel()[self.cells] - np.sum(source_fit * full.sources) - noise * energy
+        # 2 y·a - a·Ka equals y·a at the solution, and errs only to second order near it.
+        misfit = (
+            2 * self.values @ solved.ravel()[self.cells] - np.sum(source_fit * left.matrix) - noise * energy
         )
-        size = -np.log(inverse).sum() - missing * np.log(softening or 1)
-        gradient = np.concatenate(
-            [
-                source.gradient(self.sources, source_size - source_fit, self.owner),
-                target.gradient(self.targets, target_size - target_fit, self.owner),
-                [noise * (inverse.sum() - energy)],
-            ]
-        )
-        strain = (settings - self.centre) / self.width
-        return (fit + size + strain @ strain) / 2, gradient / 2 + strain / self.width
+        inverse = 1 / (covariance.values + covariance.softening)
+        slopes = [
+            source.gradient(self.sources, left.with_values(inverse @ right.values) - source_fit, self.owner),
+            target.gradient(self.targets, right.with_values(left.values @ inverse) - target_fit, self.owner),
+            [noise * (inverse.sum() - energy)],
+        ]
+        strain = (settings - self.prior) / PRIOR_WIDTH
+        value = misfit + covariance.log_determinant() + strain @ strain
+        gradient = np.concatenate(slopes) + 2 * strain / PRIOR_WIDTH
+        return value / (2 * len(self.cells)), gradient / (2 * len(self.cells))
 
     def best(self) -> tuple[Kernel, Kernel, float]:
-        bounds = np.c_[self.centre - 6, self.centre + 4]
-
-        def objective(settings: np.ndarray) -> tuple[float, np.ndarray]:
-            value, gradient = self(settings)
-            return value / len(self.cells), gradient / len(self.cells)
-
-        options = {"maxfun": PRIOR["steps"], "ftol": 1e-5}
-        found = minimize(objective, self.centre, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-        return self.unpack(found.x)
+        bounds, options = np.c_[self.prior - 6, self.prior + 4], {"maxfun": STEPS, "ftol": 1e-5}
+        return self.unpack(minimize(self, self.prior, jac=True, bounds=bounds, options=options).x)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
+from sourcepick.core.intervals import mean_interval
 from sourcepick.selection import metrics
 
 RESAMPLES = 1000
@@ -67,14 +67,6 @@ def _pooled_correlation(
     n, sx, sy, xx, xy, yy = (weights @ moments.groupby(predictions["target"]).sum().loc[names].to_numpy()).T
     variances = (n * xx - sx**2) * (n * yy - sy**2)
     return (n * xy - sx * sy) / np.sqrt(np.where(variances > 0, variances, np.inf))
-
-
-def mean_interval(values: np.ndarray) -> tuple[float, float, float]:
-    """The mean, and the ends of Student's 95% interval. One value gives no bounds."""
-    if len(values) < 2:
-        return values.mean(), -np.inf, np.inf
-    half = stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / np.sqrt(len(values))
-    return values.mean(), values.mean() - half, values.mean() + half
 
 
 def compare(targets: pd.DataFrame, baselines: Sequence[str]) -> pd.DataFrame:

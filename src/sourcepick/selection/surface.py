@@ -1,10 +1,11 @@
-"""Smoothing values over sources and targets with the Gaussian process, at any size of table."""
+"""Smoothing values over sources and targets with the Gaussian process."""
 
 import numpy as np
 
-from sourcepick.selection.gaussian import Covariance, Evidence
+from sourcepick.selection.gaussian import Evidence
+from sourcepick.selection.kronecker import Covariance
 
-TUNING_TASKS = 128
+TUNING_TASKS = 192
 """Length scales are learned on a block of at most this many sources and targets."""
 
 
@@ -34,28 +35,28 @@ class Surface:
         cells = row * len(some_targets) + column
         evidence = Evidence(sources[some_sources], targets[some_targets], owner, cells, self.values[rows])
         self.source_kernel, self.target_kernel, noise = evidence.best()
-        self.covariance = Covariance(
-            self.source_kernel.among(sources), self.target_kernel.among(targets), noise
-        )
-        self.solution = self.covariance.solve_for(source * len(targets) + target, self.values)
+        left, right = self.source_kernel.among(sources), self.target_kernel.among(targets)
+        self.covariance = Covariance(left, right, noise, source * len(targets) + target)
+        self.solution = self.covariance.solve(self.values)
+        self.weights = (left.matrix @ self.solution).astype(float)
 
     def predict(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """[sources, new targets]. The sources are those of the fit, though their attributes may be altered."""
-        if np.array_equal(sources, self.sources):
-            left = self.covariance.sources
-        else:
-            left = self.source_kernel.between(sources, self.sources)
-            left += self.source_kernel.identity * np.eye(len(left))
         right = self.target_kernel.between(targets, self.targets).T
-        return self.mean + self.spread * np.linalg.multi_dot([left, self.solution, right])
+        if np.array_equal(sources, self.sources):
+            return self.mean + self.spread * (self.weights @ right)
+        kernel, along = self.source_kernel, self.solution @ right
+        return self.mean + self.spread * (
+            kernel.between(sources, self.sources) @ along + kernel.identity * along
+        )
 
     def without(self, held: np.ndarray) -> np.ndarray:
         """[sources, targets]: the surface as it is without the targets that the mask ``held`` marks."""
         full, rows = self.covariance, ~held[self.target]
-        rest = full.among_targets(~held)
-        cells = self.source[rows] * len(rest.targets) + (np.cumsum(~held) - 1)[self.target[rows]]
-        solution = rest.solve_for(cells, self.values[rows], self.solution[:, ~held])
-        return self.mean + self.spread * (full.sources @ solution @ full.targets[~held])
+        cells = self.source[rows] * np.sum(~held) + (np.cumsum(~held) - 1)[self.target[rows]]
+        rest = Covariance(full.sources, full.targets.among(~held), full.noise, cells)
+        solution = rest.solve(self.values[rows], self.solution[:, ~held])
+        return self.mean + self.spread * (full.sources.matrix @ solution @ full.targets.matrix[~held])
 
 
 class TargetTrend:
@@ -73,7 +74,7 @@ class TargetTrend:
     def left_out(self) -> np.ndarray:
         """Each target's value as predicted from all the others (Rasmussen and Williams, equation 5.12)."""
         surface, full = self.surface, self.surface.covariance
-        precision = full.target_basis**2 @ (1 / full.values[0])
+        precision = full.targets.basis**2 @ (1 / full.values[0])
         return surface.mean + surface.spread * (surface.values - surface.solution[0] / precision)
 
 

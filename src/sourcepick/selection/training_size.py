@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from sourcepick.core.errors import InputError
+from sourcepick.core.intervals import mean_interval
 from sourcepick.core.table import TransferTable
 from sourcepick.selection.folds import task_folds
 from sourcepick.selection.metrics import loss
 from sourcepick.selection.models import BASELINES, predict
 from sourcepick.selection.ranker import measured_pairs
-from sourcepick.selection.scoring import mean_interval
 from sourcepick.selection.validation import DEFAULT_MODELS, find_models
 
 SIZES = (2, 3, 5, 8, 12, 20, 30, 50, 100)
@@ -54,4 +54,4 @@ def loss_by_training_size(
         raise InputError("Too few pairs are measured to draw loss against training tasks. Measure more.")
     points = [(*key, *mean_interval(np.array(values))) for key, values in losses.items()]
     frame = pd.DataFrame(points, columns=["model", "tasks", "loss", "low", "high"])
-    return frame.sort_values("tasks", kind="stable", ignore_index=True).replace([np.inf, -np.inf], np.nan)
+    return frame.sort_values("tasks", kind="stable", ignore_index=True)

@@ -1,9 +1,9 @@
 """Updating predictions for a target on which some sources have been tried."""
 
 import numpy as np
-from scipy.optimize import nnls
 from scipy.spatial.distance import cdist
 
+from sourcepick.selection.closeness import nonnegative_solve
 from sourcepick.selection.uncertainty import Errors
 
 
@@ -38,8 +38,7 @@ def error_correlation(errors: Errors) -> np.ndarray:
         columns = np.reshape(parts(learned), (3, -1))
         normal += (columns * counts.ravel()) @ columns.T
         totals += columns @ products.ravel()
-    root = np.linalg.cholesky(normal)
-    weights = nnls(root.T, np.linalg.solve(root, totals))[0]
+    weights = nonnegative_solve(normal, totals)
     weights /= max(weights.sum() / 0.98, 1)
     correlation = np.tensordot(weights, parts(slice(None)), 1)
     np.fill_diagonal(correlation, 1)
