@@ -1,0 +1,27 @@
+"""The approximator that needs no settings."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sourcepick.core.transitions import Transitions
+from sourcepick.learners.pooling.anchors import AnchorFit, is_discrete
+from sourcepick.learners.pooling.fitting import Approximator, Fit
+from sourcepick.learners.pooling.geometry import spread
+from sourcepick.learners.pooling.kernel import KernelFit
+
+
+class Default(Approximator):
+    """Anchors where logs can fill the space, which is up to three dimensions or on a grid; kernels elsewhere."""
+
+    max_rows = 200_000
+
+    def start(self, parts: Sequence[Transitions], gamma: float, rng: np.random.Generator) -> Fit:
+        rows = Transitions.join(parts)
+        if np.isfinite(spread(rows.obs)).sum() <= 3 or is_discrete(rows.obs):
+            return AnchorFit(parts, gamma, rng)
+        return KernelFit(rows, gamma, rng)
+
+    def iterations(self, gamma: float) -> int:
+        # A goal beyond the horizon still decides the policy when every other step pays the same.
+        return max(super().iterations(gamma), 200)
