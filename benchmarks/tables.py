@@ -53,6 +53,17 @@ def reading(folder, rows, rounds, rng):
         compare(name, lambda path=path: read_sheet(path).frame(), peer, rounds)
 
 
+def reading_a_matrix(folder, tasks, rounds, rng):
+    _, long = made_up(tasks, tasks**2 // 20, rng)
+    long.pivot(index="source", columns="target", values="benefit").to_csv(path := folder / "matrix.csv")
+    compare(
+        f"sparse matrix to a table, {tasks:,} tasks",
+        lambda: sp.read_table(None, path),
+        lambda: pd.read_csv(path, index_col=0).stack().dropna().reset_index(),
+        rounds,
+    )
+
+
 def reporting(folder, sizes, rng):
     for tasks, pairs in sizes:
         (place := folder / f"{tasks}-tasks").mkdir(exist_ok=True)
@@ -74,6 +85,7 @@ def main():
     print("CPU seconds, all threads together")
     with tempfile.TemporaryDirectory() as scratch:
         reading(Path(scratch), *((50_000, 1) if options.quick else (1_000_000, 3)), rng)
+        reading_a_matrix(Path(scratch), *((200, 1) if options.quick else (2000, 3)), rng)
         (folder := options.keep or Path(scratch)).mkdir(parents=True, exist_ok=True)
         reporting(folder, sizes[:2] if options.quick else sizes, rng)
 

@@ -16,10 +16,10 @@ def table(rows, gains=True):
     return TransferTable(tasks, transfers, gains=gains)
 
 
-def answers(good=5, bad=-1, picked=0, auto=1, nearest=5, gains=True):
+def answers(good=5, bad=-1, picked=0, auto=1, simple=5, gains=True):
     """Two sources on six targets. A random pick loses 10."""
     rows = [(s, f"t{t}", level + NOISE[t]) for s, level in (("good", good), ("bad", bad)) for t in range(6)]
-    losses = pd.DataFrame({"auto": auto + NOISE, "nearest": nearest + 0 * NOISE, "random": 10.0})
+    losses = pd.DataFrame({"auto": auto + NOISE, "best-average": simple + 0 * NOISE, "random": 10.0})
     scores = pd.DataFrame(
         {"model": losses.columns, "loss": list(losses.mean()), "baseline": [False, True, True]}
     )
@@ -44,6 +44,7 @@ def answers(good=5, bad=-1, picked=0, auto=1, nearest=5, gains=True):
         ({}, "Start from “good”."),
         ({"good": -2, "bad": -9}, "None by default: train from scratch."),
         ({"good": 3, "bad": 3}, "None stands out."),
+        ({"good": 3, "bad": 3}, "There is nothing to predict."),
     ],
 )
 def test_the_words_follow_the_evidence(case, answer):

@@ -33,9 +33,10 @@ def _gains(contents: Contents) -> tuple[str, ...]:
     weights, benefits = 1 / pairs.groupby("source")["benefit"].transform("size"), pairs["benefit"]
     shares = weights / weights.groupby(pairs["target"]).sum().mean()
     typical = estimate((shares * benefits).groupby(pairs["target"]).sum())
+    better, worse = np.average([benefits > 0, benefits < 0], axis=1, weights=weights)
     detail = (
-        f"Transfer beats learning from scratch in {np.average(benefits > 0, weights=weights):.0%} of cases, and "
-        f"does worse in {np.average(benefits < 0, weights=weights):.0%}. A random source gains {_with_interval(typical)}."
+        f"Transfer beats learning from scratch in {better:.0%} of cases, and does worse in {worse:.0%}. "
+        f"A random source gains {_with_interval(typical)}."
     )
     # The best measured source is partly just lucky, so only a pick for a held-out task counts as evidence.
     picked = typical if isinstance(contents.validation, str) else estimate(contents.validation.picked)
@@ -60,13 +61,13 @@ def _raw_scores(contents: Contents) -> tuple[str, ...]:
 
 
 def _predictability(contents: Contents) -> tuple[str, ...]:
+    if _all_alike(contents) and contents.pairs["target"].duplicated().any():
+        return "There is nothing to predict.", "On every target, all the measured sources do equally well."
     if isinstance(contents.validation, str):
         return "Too little data to tell.", contents.validation
     scores, losses = contents.validation.scores.set_index("model"), contents.validation.losses
     default, rival = scores.index[0], scores.loc[scores["baseline"], "loss"].idxmin()
     loss = scores["loss"]
-    if loss["random"] == 0:
-        return "There is nothing to predict.", "On every target, all the measured sources do equally well."
     detail = (
         f"On held-out tasks the recommended source trails the best one by {number(loss[default])}, and a "
         f"random source trails it by {number(loss['random'])}."
@@ -85,12 +86,12 @@ def _predictability(contents: Contents) -> tuple[str, ...]:
             detail,
             "good",
         )
-    return "Not reliably.", f"{detail} It is not clearly better than chance.", "bad"
+    return "Not reliably.", f"{detail} The recommendation is not clearly better than chance.", "bad"
 
 
 def _sources(contents: Contents) -> tuple[str, ...]:
     top = contents.standings.iloc[0]
-    if not contents.pairs["edge"].any():
+    if _all_alike(contents):
         return "None stands out.", "No target has one measured source that does better than another."
     if contents.table.gains and contents.standings["benefit"].max() <= 0:
         return (
@@ -100,12 +101,21 @@ def _sources(contents: Contents) -> tuple[str, ...]:
             "bad",
         )
     gain = f"gains {number(top['benefit'], '+')} on average and " if contents.table.gains else ""
-    return (
-        f"Start from “{top['source']}”.",
+    detail = (
         f"That is the best all-rounder. It {gain}beats the average source by {number(top['edge'])}, and is the "
-        f"very best on {top['wins']} of its {top['targets']} targets. For a particular new task, "
-        "“sourcepick recommend” ranks every source.",
+        f"very best on {top['wins']} of its {top['targets']} targets."
     )
+    if not isinstance(contents.validation, str):
+        losses = contents.validation.losses
+        if not estimate(losses["random"] - losses["best-average"]).low > 0:
+            detail += (
+                " On held-out tasks, though, an all-rounder was not clearly better than a random source."
+            )
+    return f"Start from “{top['source']}”.", f"{detail} For a given new task, ask “sourcepick recommend”."
+
+
+def _all_alike(contents: Contents) -> bool:
+    return contents.pairs.groupby("target")["benefit"].nunique().max() == 1
 
 
 def _with_interval(gain: Estimate) -> str:

@@ -72,7 +72,8 @@ def colour_limit(values: np.ndarray | pd.Series) -> float:
 
 def number(value: float | np.ndarray, sign: str = "") -> str:
     """Three significant digits, or a whole number from 100 up. ``sign="+"`` marks positive values."""
+    value = float(value) + 0.0  # and so never "-0"
     if not np.isfinite(value):
         return "–"
     form = ",.0f" if 100 <= abs(value) < 1e12 else ".3g"
-    return f"{float(value) + 0.0:{sign if value else ''}{form}}".replace("-", "−")
+    return f"{value:{sign if value else ''}{form}}".replace("-", "−")

@@ -106,13 +106,13 @@ def _with_study(contents: Contents, study: Study, benefit: str | None) -> Conten
             del measure[f"{role}_episodes"]
     measure["benefit"] = benefit or measure["benefit"]
     family = {key: value for key, value in settings["family"].items() if value}
-    family |= family.pop("grid", {})
+    grid = {"Grid": family.pop("grid")} if "grid" in family else {}
     learner, status = settings["learner"] | study.plan.setup.learner, study.status()
     missing = status.transfers.planned - status.transfers.done
     return replace(
         contents,
         benefit=f"the gain in {measure['benefit']} over learning from scratch",
-        settings={"Family": family, "Learner": learner, "Measure": measure},
+        settings={"Family": family, **grid, "Learner": learner, "Measure": measure},
         versions={"Measured with": study.versions(), **contents.versions},
         caveat=f"Unfinished: {missing:,} of {status.transfers.planned:,} transfer runs are missing."
         if missing

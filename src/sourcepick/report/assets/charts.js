@@ -13,7 +13,7 @@ function ticks(values, count, finest = 0) {
 
 // Draws empty axes, and returns the maps from values to pixels.
 function axes(chart, height, across, up, acrossTitle, upTitle) {
-  const [width, left, right, top, bottom] = [510, 62, 490, 10, height - 40];
+  const [width, left, right, top, bottom] = [510, 72, 490, 10, height - 40];
   const scale = (marks, from, to) => (value) => from + ((to - from) * (value - marks[0])) / (marks.at(-1) - marks[0]);
   const x = scale(across, left, right), y = scale(up, bottom, top);
   const text = (x, y, anchor, content, more) => svg("text", { x, y, "text-anchor": anchor, ...more }, content);
@@ -21,7 +21,7 @@ function axes(chart, height, across, up, acrossTitle, upTitle) {
   chart.replaceChildren(
     ...up.map((value) => svg("line", { x1: left, x2: right, y1: y(value), y2: y(value), stroke: "var(--faint)" })),
     ...up.map((value) => text(left - 8, y(value) + 4, "end", number(value, 6))),
-    ...across.map((value) => text(x(value), bottom + 17, "middle", number(value, 6))),
+    ...across.map((value) => text(x(value), bottom + 17, "middle", number(value, 6), { class: "across" })),
     text((left + right) / 2, height - 4, "middle", acrossTitle),
     text(-(top + bottom) / 2, 11, "middle", upTitle, { transform: "rotate(-90)" }),
   );
@@ -47,13 +47,19 @@ function drawCurves(chart, legend, curves) {
     return Array.from({ length: flat.length / 4 }, (_, i) => [...flat.subarray(4 * i, 4 * i + 4)]);
   });
   const all = lines.flat(), across = ticks(all.map((point) => point[0]), 6, 1);
-  const up = ticks(all.flatMap((point) => point.slice(1)), 6);
-  const { x, y } = axes(chart, 270, across, up, `${curves[0].unit} on the target`, "mean return");
+  // Few repeats give very wide bands, which are cut off before they flatten the curves.
+  const means = all.map((point) => point[1]), reach = (Math.max(...means) - Math.min(...means)) / 4 || Infinity;
+  const up = ticks(all.flatMap(([, mid, low, high]) => [mid, Math.max(low, mid - reach), Math.min(high, mid + reach)]), 7);
+  const within = (value) => Math.max(up[0], Math.min(up.at(-1), value));
+  // With no training on the target a curve is one point, which is drawn as a short level line.
+  const untrained = lines[0].length === 1;
+  const title = untrained ? "before any training on the target" : `${curves[0].unit} on the target`;
+  const { x, y } = axes(chart, 270, across, up, title, "mean return");
+  if (untrained) chart.querySelectorAll(".across").forEach((mark) => mark.remove());
   lines.forEach((points, i) => {
     const colour = CURVE_COLOURS[i];
-    // With no training on the target a curve is one point, which is drawn as a short level line.
-    if (points.length === 1) points = [0.05, 0.2].map((at) => [at + 0.25 * i, ...points[0].slice(1)]);
-    const trace = (column) => points.map((point) => `${x(point[0])},${y(point[column])}`);
+    if (untrained) points = [0.05, 0.2].map((at) => [at + 0.25 * i, ...points[0].slice(1)]);
+    const trace = (column) => points.map((point) => `${x(point[0])},${y(within(point[column]))}`);
     if (Number.isFinite(points[0][2])) {
       chart.append(svg("polygon", { points: [...trace(2), ...trace(3).reverse()].join(" "), fill: colour, opacity: 0.11 }));
     }
