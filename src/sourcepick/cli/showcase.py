@@ -2,11 +2,20 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from sourcepick.cli.common import Json, Workers, print_json, print_table, progress_bar
+from sourcepick.cli.common import (
+    Json,
+    Scheduler,
+    Workers,
+    exit_if_failed,
+    print_json,
+    print_table,
+    progress_bar,
+)
+from sourcepick.core.errors import InputError, unknown
 
 app = typer.Typer()
 
@@ -33,3 +42,45 @@ def demo(
     print(f"\nMean score over its first {result.episodes} episodes when really trained, with 95% intervals:")
     print_table(result.results)
     print(f"\nReport: {result.report}")
+
+
+@app.command()
+def reproduce(
+    paper: Annotated[
+        str, typer.Argument(metavar="{pacman,chain}", help="Sinapov et al., or Lazaric and Restelli.")
+    ],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to keep the runs and figures.")],
+    scale: Annotated[
+        str | None, typer.Option(help="For pacman: small, reduced or full.  [default: reduced]")
+    ] = None,
+    runs: Annotated[int | None, typer.Option(min=2, help="For chain.  [default: 100]")] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    json: Json = False,
+) -> None:
+    """Run a paper's experiment, draw its figures and check its claims.
+
+    It resumes if stopped. On two cores, pacman takes two minutes at the small scale and half an hour reduced.
+    """
+    if paper not in ("pacman", "chain"):
+        raise unknown("experiment", paper, ("pacman", "chain"))
+    if runs if paper == "pacman" else scale or scheduler:
+        raise InputError("--scale and --scheduler are for pacman, and --runs is for chain.")
+    result: Any
+    with progress_bar() as progress:
+        if paper == "pacman":
+            from sourcepick.workflows.reproduce_pacman import reproduce_pacman
+
+            result = reproduce_pacman(folder, scale or "reduced", workers, scheduler, progress)
+        else:
+            from sourcepick.workflows.reproduce_chain import reproduce_chain
+
+            result = reproduce_chain(folder, runs or 100, workers, progress)
+    if json:
+        print_json({"claims": result.claims, "figures": result.figures})
+    else:
+        for claim in result.claims.itertuples():
+            print(f"{claim.claim}: {claim.verdict}\n    paper: {claim.paper}\n    ours:  {claim.ours}")
+        print(f"\nDrew {len(result.figures)} figures in {folder}.")
+    if paper == "pacman":
+        exit_if_failed(result.tally)
