@@ -12,13 +12,17 @@ from sourcepick.cli.common import Folder, Json, Seed, key_values, number, print_
 from sourcepick.core.errors import InputError
 
 if TYPE_CHECKING:
-    from sourcepick.selection.validation import Evaluation
+    import pandas as pd
+
+    from sourcepick.core.table import TransferTable
+    from sourcepick.selection.models import Model
     from sourcepick.workflows.recommend import Recommendation
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
 
 MODELS = "auto, linear, m5p, best-average, nearest, nearest-raw, random, or your own as module:Class"
+TITLES = {"loss": "loss", "loss_over_random": "loss/random", "correlation": "correlation", "ndcg": "NDCG@20"}
 Benefit = Annotated[
     str | None, typer.Option(metavar="MEASURE", help="A study's measure, such as area or 'jumpstart(5)'.")
 ]
@@ -49,6 +53,10 @@ def evaluate(
     curve: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw loss against the number of training tasks.")
     ] = None,
+    budget: Annotated[
+        str | None,
+        typer.Option(metavar="B", help="Replay the pair planner with a count or a share of the pairs."),
+    ] = None,
     json: Json = False,
 ) -> None:
     """Compare models with the baselines on tasks that they have not seen."""
@@ -56,6 +64,12 @@ def evaluate(
     from sourcepick.workflows.tables import read_table
 
     table = read_table(folder, benefit=benefit, descriptors=descriptors)
+    if budget is not None:
+        model, *others = validation.find_models(models or "auto", encoding)
+        if others or curve:
+            raise InputError("--budget replays one model, and draws no curve. Leave out the other options.")
+        _replay(table, budget, model, folds, seed, json)
+        return
     result = validation.evaluate(table, models or validation.DEFAULT_MODELS, folds, seed, encoding=encoding)
     fields = {
         "models": result.summary,
@@ -65,7 +79,8 @@ def evaluate(
         "notes": result.notes,
     }
     if not json:
-        _print_evaluation(result)
+        _print_figures(result.summary, ["model"], result.targets["target"].nunique())
+        print(*result.findings(), *result.notes, sep="\n")
     if curve is not None:
         from sourcepick.report import figures, style
         from sourcepick.selection.training_size import loss_by_training_size
@@ -80,24 +95,34 @@ def evaluate(
         print_json(fields)
 
 
-def _print_evaluation(result: Evaluation) -> None:
-    shown = result.summary[["model"]].copy()
-    titles = {
-        "loss": "loss",
-        "loss_over_random": "loss/random",
-        "correlation": "correlation",
-        "ndcg": "NDCG@20",
-    }
-    for name, title in titles.items():
+def _replay(table: TransferTable, budget: str, model: Model, folds: int, seed: int, json: bool) -> None:
+    from sourcepick.selection.replay import evaluate_budget
+
+    try:
+        amount = (
+            int(budget) if budget.isdigit() else float(budget.rstrip("%")) / (100 if "%" in budget else 1)
+        )
+    except ValueError:
+        raise InputError(f"--budget is a count such as 1500 or a share such as 5%, not {budget!r}.") from None
+    result = evaluate_budget(table, amount, folds, seed, model=model)
+    if json:
+        print_json(
+            {"designs": result.summary, "comparisons": result.comparisons, "findings": result.findings()}
+        )
+    else:
+        _print_figures(result.summary, ["design", "pairs"], result.targets["target"].nunique())
+        print(*result.findings(), sep="\n")
+
+
+def _print_figures(summary: pd.DataFrame, labels: list[str], targets: int) -> None:
+    shown = summary[labels].copy()
+    for name, title in TITLES.items():
         write = number if name == "loss" else "{:.2f}".format
-        figures = result.summary[[name, f"{name}_low", f"{name}_high"]].to_numpy()
+        figures = summary[[name, f"{name}_low", f"{name}_high"]].to_numpy()
         shown[title] = ["{} [{}, {}]".format(*map(write, row)) for row in figures]
     print_table(shown)
-    print(f"\nOver {result.targets['target'].nunique()} held-out targets, with 95% intervals.")
-    print(
-        "Loss is the best source's benefit less the picked one's. NDCG counts a target's worst source as 0.\n"
-    )
-    print(*result.findings(), *result.notes, sep="\n")
+    print(f"\nOver {targets} held-out targets, with 95% intervals.")
+    print("Loss is the best source's benefit less the pick's. NDCG shifts a target's worst source to 0.\n")
 
 
 @app.command()

@@ -94,6 +94,18 @@ class Coder:
         return gaps
 
 
+def attribute_groups(tasks: pd.DataFrame) -> list[list[str]]:
+    """The attributes that vary. Those that only ever change together, as a maze's do, form one group."""
+    groups: dict[bytes | str, list[str]] = {}
+    for name, column in tasks.items():
+        codes, values = pd.factorize(column)
+        if len(values) > 1:
+            groups.setdefault(codes.tobytes() if 2 * len(values) <= len(tasks) else str(name), []).append(
+                str(name)
+            )
+    return list(groups.values())
+
+
 def is_numeric(column: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(column)
 

@@ -5,23 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from sourcepick.selection.attributes import attribute_groups
 from sourcepick.selection.models import predict
 from sourcepick.selection.ranker import Pairs, Ranker
 
 SOURCES, TARGETS = 64, 24
 """The sizes of the samples that stand for all sources and all targets."""
-
-
-def attribute_groups(tasks: pd.DataFrame) -> list[list[str]]:
-    """The attributes that vary. Those that only ever change together, as a maze's do, form one group."""
-    groups: dict[bytes | str, list[str]] = {}
-    for name, column in tasks.items():
-        codes, values = pd.factorize(column)
-        if len(values) > 1:
-            groups.setdefault(codes.tobytes() if 2 * len(values) <= len(tasks) else str(name), []).append(
-                str(name)
-            )
-    return list(groups.values())
 
 
 def _label(group: list[str]) -> str:

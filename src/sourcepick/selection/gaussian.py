@@ -13,7 +13,7 @@ from sourcepick.selection.kronecker import Covariance, Factor
 
 PRIOR_WIDTH = 1.5
 """The standard deviation of each setting's logarithm, before any data."""
-STEPS = 15
+STEPS = 35
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Evidence:
         attributes = len(set(owner))
         weights = np.full(attributes, 1 / max(attributes, 1))
         self.prior = np.log([0.1, 0.5, 0.5, *weights, 0.4, 0.4, 0.1, *weights, 0.3])
-        self.solution: np.ndarray | None = None
+        self.mean: np.ndarray | None = None
 
     def unpack(self, settings: np.ndarray) -> tuple[Kernel, Kernel, float]:
         sides = np.exp(settings[:-1]).reshape(2, -1)
@@ -73,19 +73,15 @@ class Evidence:
         source, target, noise = self.unpack(settings)
         left, right = source.among(self.sources), target.among(self.targets)
         covariance = Covariance(left, right, noise, self.cells)
-        self.solution = covariance.solve(self.values, self.solution)
-        solved = self.solution.astype(float)
-        source_fit, target_fit = solved @ right.matrix @ solved.T, solved.T @ left.matrix @ solved
-        energy = np.sum(solved**2)
-        # 2 y·a - a·Ka equals y·a at the solution, and errs only to second order near it.
-        misfit = (
-            2 * self.values @ solved.ravel()[self.cells] - np.sum(source_fit * left.matrix) - noise * energy
-        )
+        self.mean, dual = covariance.solve(self.values, self.mean)
+        source_fit, target_fit = dual @ right.matrix @ dual.T, dual.T @ left.matrix @ dual
+        unexplained = np.sum((self.values - self.mean.ravel()[self.cells]) ** 2) / noise
+        misfit = unexplained + np.sum(dual * self.mean, dtype=float)
         inverse = 1 / (covariance.values + covariance.softening)
         slopes = [
             source.gradient(self.sources, left.with_values(inverse @ right.values) - source_fit, self.owner),
             target.gradient(self.targets, right.with_values(left.values @ inverse) - target_fit, self.owner),
-            [noise * (inverse.sum() - energy)],
+            [noise * inverse.sum() - unexplained],
         ]
         strain = (settings - self.prior) / PRIOR_WIDTH
         value = misfit + covariance.log_determinant() + strain @ strain

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.optimize import brentq
@@ -23,6 +23,13 @@ class Factor:
     def with_values(self, values: np.ndarray) -> np.ndarray:
         """The matrix that has the same eigenvectors and these eigenvalues."""
         return (self.basis * values) @ self.basis.T
+
+
+class Solution(NamedTuple):
+    mean: np.ndarray
+    """[sources, targets]: the posterior mean of every cell."""
+    dual: np.ndarray
+    """[sources, targets]: the matrix for which mean = K_sources · dual · K_targets."""
 
 
 @dataclass(frozen=True)
@@ -61,27 +68,26 @@ class Covariance:
         """Up to a constant. It is exact for a full matrix, and otherwise that of as many random cells."""
         return np.log(self.values + self.softening).sum() - self.missing * np.log(self.softening or 1)
 
-    def solve(self, values: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
-        """The inverse covariance of the cells times ``values``, as [sources, targets] with 0 elsewhere.
+    def solve(self, values: np.ndarray, start: np.ndarray | None = None) -> Solution:
+        """The posterior mean given ``values`` at the cells, from a guess ``start`` at its ``mean``.
 
-        Conjugate gradients, from a guess ``start``, preconditioned by the softened full matrix.
+        Conjugate gradients on its coefficients c in the eigenbasis Φ, (Φᵀ mask Φ + noise / λ) c = Φᵀ y, with the
+        diagonal scaled to 1. That is exact at once for a full matrix, and close for cells spread at random.
         """
-        matrix = np.zeros(self.values.shape, np.float32)
-        softened = (self.values + self.softening).astype(np.float32)
-        left, right, cells = self.sources, self.targets, self.cells
+        left, right, shape = self.sources.basis, self.targets.basis, self.values.shape
+        mask, data = np.zeros((2, *shape), np.float32)
+        mask.ravel()[self.cells], data.ravel()[self.cells] = 1, values
+        prior = np.outer(self.sources.values, self.targets.values).astype(np.float32)
+        penalty = self.noise / prior
+        scale = ((left**2).T @ mask @ right**2 + penalty) ** -0.5
 
         def times(vector: np.ndarray) -> np.ndarray:
-            matrix.ravel()[cells] = vector
-            return (left.matrix @ matrix @ right.matrix).ravel()[cells] + self.noise * vector
+            coefficients = scale * vector.reshape(shape)
+            seen = mask * (left @ coefficients @ right.T)
+            return (scale * (left.T @ seen @ right + penalty * coefficients)).ravel()
 
-        def nearly_divide(vector: np.ndarray) -> np.ndarray:
-            matrix.ravel()[cells] = vector
-            rotated = left.basis.T @ matrix @ right.basis
-            return (left.basis @ (rotated / softened) @ right.basis.T).ravel()[cells].astype(float)
-
-        forward, backward = (
-            LinearOperator((len(cells),) * 2, f, dtype=float) for f in (times, nearly_divide)
-        )
-        guess = None if start is None else start.ravel()[cells]
-        matrix.ravel()[cells] = cg(forward, values, guess, rtol=3e-3, maxiter=100, M=backward)[0]
-        return matrix
+        operator = LinearOperator((mask.size,) * 2, times, dtype=np.float32)
+        guess = None if start is None else (left.T @ start @ right / scale).ravel()
+        found = cg(operator, (scale * (left.T @ data @ right)).ravel(), guess, rtol=2e-3, maxiter=100)[0]
+        coefficients = scale * found.reshape(shape)
+        return Solution(left @ coefficients @ right.T, left @ (coefficients / prior) @ right.T)

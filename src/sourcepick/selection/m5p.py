@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sourcepick.selection import model_tree
+from sourcepick.selection import model_tree, tree_models
 
 
 class M5P(RegressorMixin, BaseEstimator):
@@ -29,7 +29,7 @@ class M5P(RegressorMixin, BaseEstimator):
         features, values = np.array(features), np.array(values, dtype=float)
         order = np.ascontiguousarray(np.argsort(features.T, axis=1, kind="stable"))
         self.tree_ = model_tree.grow(features, values, order, self.min_samples_split)
-        self.models_ = model_tree.fit_models(self.tree_, features, values, order[0], self.prune)
+        self.models_ = tree_models.fit_models(self.tree_, features, values, order[0], self.prune)
         self.n_leaves_ = model_tree.smooth(self.tree_, self.models_, float(self.smoothing))
         return self
 

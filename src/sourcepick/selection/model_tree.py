@@ -1,4 +1,4 @@
-"""The compiled steps of M5P: grow, fit and prune, smooth, predict.
+"""The tree of M5P: growing it, smoothing its models, and predicting with it.
 
 A tree is an array of nodes in which children follow their parent. A linear model is a row of coefficients
 that ends with the intercept. Plain loops, not array expressions, keep compilation short.
@@ -8,6 +8,8 @@ import numpy as np
 from numba import njit
 
 LEAF = -1
+SMALLEST_SHARE = 0.2
+"""Of a node's rows, for each side of a split. Slivers have little deviation, and would always look best."""
 NODE = np.dtype(
     [
         ("start", np.int64),  # the node's rows are order[start:stop]
@@ -27,7 +29,7 @@ def grow(features: np.ndarray, values: np.ndarray, order: np.ndarray, min_split:
     return tree[:size].copy()
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _grow(
     tree: np.ndarray, columns: np.ndarray, values: np.ndarray, order: np.ndarray, min_split: int, calm: float
 ) -> int:
@@ -50,13 +52,13 @@ def _grow(
     return size
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _deviation(count: int, total: float, squares: float) -> float:
     """The standard deviation times the count."""
     return np.sqrt(max(count * squares - total * total, 0.0))
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _best_split(columns: np.ndarray, values: np.ndarray, rows: np.ndarray, calm: float) -> tuple[int, float]:
     count, total, squares = rows.shape[1], 0.0, 0.0
     for row in rows[0]:
@@ -65,14 +67,15 @@ def _best_split(columns: np.ndarray, values: np.ndarray, rows: np.ndarray, calm:
     least, best, threshold = _deviation(count, total, squares), LEAF, 0.0
     if least <= calm * count:
         return best, threshold
+    margin = max(int(SMALLEST_SHARE * count), 2)
     for feature in range(len(columns)):
         left_total, left_squares = 0.0, 0.0
-        for left in range(1, count - 1):
+        for left in range(1, count - margin + 1):
             row = rows[feature, left - 1]
             left_total += values[row]
             left_squares += values[row] ** 2
             below, above = columns[feature, row], columns[feature, rows[feature, left]]
-            if below < above and left > 1:  # a single row has no deviation, and would always look best
+            if below < above and left >= margin:
                 deviation = _deviation(left, left_total, left_squares)
                 deviation += _deviation(count - left, total - left_total, squares - left_squares)
                 if deviation < least:
@@ -81,7 +84,7 @@ def _best_split(columns: np.ndarray, values: np.ndarray, rows: np.ndarray, calm:
     return best, threshold
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _partition(rows: np.ndarray, column: np.ndarray, threshold: float, spare: np.ndarray) -> int:
     """Moves the rows that go left to the front of each sorted list, and returns their number."""
     left = 0
@@ -96,116 +99,6 @@ def _partition(rows: np.ndarray, column: np.ndarray, threshold: float, spare: np
         for place in range(right):
             rows[feature, left + place] = spare[place]
     return left
-
-
-@njit(cache=True)
-def fit_models(
-    tree: np.ndarray, features: np.ndarray, values: np.ndarray, order: np.ndarray, prune: bool
-) -> np.ndarray:
-    """Each node's linear model, on the features tested below it. Pruned nodes become leaves."""
-    width = features.shape[1]
-    models = np.zeros((len(tree), width + 1))
-    tested = np.zeros((len(tree), width), np.bool_)
-    squared_error, parameters = np.zeros(len(tree)), np.zeros(len(tree))
-    for number in range(len(tree) - 1, -1, -1):
-        node = tree[number]
-        left, right, count = node.left, node.left + 1, node.stop - node.start
-        if node.feature != LEAF:
-            for feature in range(width):
-                below = tested[left, feature] or tested[right, feature]
-                tested[number, feature] = below or feature == node.feature
-        own = fit_linear(features, values, order[node.start : node.stop], tested[number], models[number])
-        if node.feature != LEAF:
-            subtree = squared_error[left] + squared_error[right], parameters[left] + parameters[right] + 1
-            if prune and expected_error(count, *own) <= expected_error(count, *subtree):
-                node.feature = LEAF
-            else:
-                own = subtree
-        squared_error[number], parameters[number] = own
-    return models
-
-
-@njit(cache=True)
-def expected_error(count: int, squared_error: float, parameters: float) -> float:
-    """The training error, raised to allow for the parameters that were fitted to it."""
-    factor = (count + 2 * parameters) / (count - parameters) if count > parameters else 10.0
-    return factor * np.sqrt(max(squared_error, 0.0) / count)
-
-
-@njit(cache=True)
-def fit_linear(
-    features: np.ndarray, values: np.ndarray, rows: np.ndarray, allowed: np.ndarray, model: np.ndarray
-) -> tuple[float, float]:
-    """Least squares into ``model``, dropping terms while Akaike's criterion falls.
-
-    Returns the sum of squared errors and the number of parameters.
-    """
-    terms = [feature for feature in range(len(allowed)) if allowed[feature]]
-    last, count = len(terms), len(rows)
-    means, products = _moments(features, values, rows, terms)
-    own = [products[term, term] for term in range(last + 1)]
-    used, parameters = np.zeros(last, np.bool_), 1
-    for term in range(last):
-        # Judged against the column's own size, so that columns of size 1/ε do no harm.
-        if (
-            products[term, term] > 1e-8 * own[term] + 1e-20 * count * means[term] ** 2
-            and parameters < count - 1
-        ):
-            _sweep(products, term)
-            used[term] = True
-            parameters += 1
-    noise = max(products[last, last], 1e-12 * own[last]) / max(count - parameters, 1)
-    while True:
-        weakest, least = -1, 2 * noise
-        for term in range(last):
-            cost = products[term, last] ** 2 / products[term, term] if used[term] else np.inf
-            if cost < least:
-                weakest, least = term, cost
-        if weakest < 0:
-            break
-        _sweep(products, weakest)
-        used[weakest] = False
-        parameters -= 1
-    model[-1] = means[last]
-    for term in range(last):
-        if used[term]:
-            model[terms[term]] = products[term, last]
-            model[-1] -= products[term, last] * means[term]
-    return products[last, last], float(parameters)
-
-
-@njit(cache=True)
-def _moments(
-    features: np.ndarray, values: np.ndarray, rows: np.ndarray, terms: list[int]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Means and centred cross products of the terms, followed by the value, by Welford's method."""
-    size = len(terms) + 1
-    means, products, gaps = np.zeros(size), np.zeros((size, size)), np.zeros(size)
-    for seen in range(len(rows)):
-        share = 1 / (seen + 1)
-        for i in range(size):
-            gaps[i] = (features[rows[seen], terms[i]] if i < size - 1 else values[rows[seen]]) - means[i]
-            means[i] += share * gaps[i]
-        for i in range(size):
-            weighted = (1 - share) * gaps[i]
-            for j in range(size):
-                products[i, j] += weighted * gaps[j]
-    return means, products
-
-
-@njit(cache=True)
-def _sweep(products: np.ndarray, term: int) -> None:
-    """Goodnight's sweep operator, which puts a term into the regression or takes it out again."""
-    size, pivot = len(products), products[term, term]
-    for j in range(size):
-        products[term, j] /= pivot
-    for i in range(size):
-        if i != term:
-            factor = products[i, term]
-            for j in range(size):
-                products[i, j] -= factor * products[term, j]
-            products[i, term] = -factor / pivot
-    products[term, term] = 1 / pivot
 
 
 def smooth(tree: np.ndarray, models: np.ndarray, strength: float) -> int:

@@ -93,7 +93,14 @@ class Selector:
     def notices(self, new_tasks: NewTasks) -> dict[str, list[str]]:
         """For each new task, the ways in which it is unlike the tasks that were measured."""
         known = self.pairs.tasks()
-        return {str(name): notices(task, known) for name, task in conform(new_tasks, known).iterrows()}
+        tasks = conform(new_tasks, known)
+        remote = (
+            "Each attribute is within what was measured, but no measured target is near this combination."
+        )
+        return {
+            str(name): notices(task, known) or [remote] * int(remoteness > 2)
+            for (name, task), remoteness in zip(tasks.iterrows(), self.errors.remoteness(tasks), strict=True)
+        }
 
     def drivers(self, new_task: NewTasks, source: str) -> pd.DataFrame:
         """attribute, effect: how much of the source's lead over the average source each attribute brings."""

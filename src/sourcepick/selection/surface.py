@@ -1,12 +1,23 @@
 """Smoothing values over sources and targets with the Gaussian process."""
 
+from contextlib import AbstractContextManager
+
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from sourcepick.selection.gaussian import Evidence
 from sourcepick.selection.kronecker import Covariance
 
 TUNING_TASKS = 192
 """Length scales are learned on a block of at most this many sources and targets."""
+
+
+_LIBRARIES = ThreadpoolController()
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """Products of small matrices lose more to waking threads than they gain."""
+    return _LIBRARIES.limit(limits=1, user_api="blas")
 
 
 class Surface:
@@ -34,18 +45,19 @@ class Surface:
         )
         cells = row * len(some_targets) + column
         evidence = Evidence(sources[some_sources], targets[some_targets], owner, cells, self.values[rows])
-        self.source_kernel, self.target_kernel, noise = evidence.best()
+        with one_thread():
+            self.source_kernel, self.target_kernel, noise = evidence.best()
         left, right = self.source_kernel.among(sources), self.target_kernel.among(targets)
         self.covariance = Covariance(left, right, noise, source * len(targets) + target)
         self.solution = self.covariance.solve(self.values)
-        self.weights = (left.matrix @ self.solution).astype(float)
+        self.weights = (left.matrix @ self.solution.dual).astype(float)
 
     def predict(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """[sources, new targets]. The sources are those of the fit, though their attributes may be altered."""
         right = self.target_kernel.between(targets, self.targets).T
         if np.array_equal(sources, self.sources):
             return self.mean + self.spread * (self.weights @ right)
-        kernel, along = self.source_kernel, self.solution @ right
+        kernel, along = self.source_kernel, self.solution.dual @ right
         return self.mean + self.spread * (
             kernel.between(sources, self.sources) @ along + kernel.identity * along
         )
@@ -55,8 +67,8 @@ class Surface:
         full, rows = self.covariance, ~held[self.target]
         cells = self.source[rows] * np.sum(~held) + (np.cumsum(~held) - 1)[self.target[rows]]
         rest = Covariance(full.sources, full.targets.among(~held), full.noise, cells)
-        solution = rest.solve(self.values[rows], self.solution[:, ~held])
-        return self.mean + self.spread * (full.sources.matrix @ solution @ full.targets.matrix[~held])
+        dual = rest.solve(self.values[rows]).dual
+        return self.mean + self.spread * (full.sources.matrix @ dual @ full.targets.matrix[~held])
 
 
 class TargetTrend:
@@ -75,7 +87,7 @@ class TargetTrend:
         """Each target's value as predicted from all the others (Rasmussen and Williams, equation 5.12)."""
         surface, full = self.surface, self.surface.covariance
         precision = full.targets.basis**2 @ (1 / full.values[0])
-        return surface.mean + surface.spread * (surface.values - surface.solution[0] / precision)
+        return surface.mean + surface.spread * (surface.values - surface.solution.dual[0] / precision)
 
 
 def _dense_block(source: np.ndarray, target: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -1,6 +1,8 @@
 """How wrong a model is on targets that it has not seen: the basis of intervals, for any model."""
 
 import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
 
 from sourcepick.selection.effects import group_means
 from sourcepick.selection.folds import inner_folds
@@ -22,6 +24,9 @@ class Errors:
     def __init__(self, pairs: Pairs, benefit: np.ndarray, held_out: np.ndarray, seed: int) -> None:
         rows = np.flatnonzero(~np.isnan(held_out))
         self.coder = pairs.coder()
+        self.known = np.unique(self.coder.code(pairs.targets).scaled, axis=0)
+        gaps = np.sort(cdist(self.known[:: 1 + len(self.known) // 200], self.known), axis=1)
+        self.usual_gap = np.quantile(gaps[:, 1], 0.9) if len(self.known) > 1 else np.inf
         self.pairs = pairs = pairs.take(rows)
         predicted = held_out[rows]
         self.errors = benefit[rows] - predicted
@@ -53,13 +58,16 @@ class Errors:
         low, high = np.quantile(self.scores, [tail, 1 - tail])
         self.low, self.high = min(low, 0), max(high, 0)
 
+    def remoteness(self, targets: pd.DataFrame) -> np.ndarray:
+        """[targets]: the distance to the nearest measured target, over what is usual between those."""
+        return cdist(self.coder.code(targets).scaled, self.known).min(1) / self.usual_gap
+
     def spread(self, pairs: Pairs, predicted: np.ndarray) -> np.ndarray:
-        target_factor = np.exp(self.by_target.predict(self.coder.code(pairs.targets).scaled))[pairs.target]
-        return (
-            target_factor
-            * np.interp(predicted, self.knots, self.by_prediction)
-            * self.by_source[pairs.source]
-        )
+        by_target = np.exp(self.by_target.predict(self.coder.code(pairs.targets).scaled))
+        # The errors seen were those of interpolation, and say too little of a target further off.
+        by_target *= np.maximum(self.remoteness(pairs.targets), 1)
+        by_prediction = np.interp(predicted, self.knots, self.by_prediction)
+        return by_target[pairs.target] * by_prediction * self.by_source[pairs.source]
 
     def interval(self, predicted: np.ndarray, spread: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return predicted + self.low * spread, predicted + self.high * spread

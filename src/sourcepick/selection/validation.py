@@ -1,7 +1,10 @@
 """Task-level cross-validation of models against the baselines."""
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,9 +14,10 @@ from sourcepick.core.errors import InputError
 from sourcepick.core.table import TransferTable
 from sourcepick.selection.folds import Fold, task_folds
 from sourcepick.selection.metrics import interval_score
-from sourcepick.selection.models import BASELINES, Model, find_model, predict
+from sourcepick.selection.models import BASELINES, BUILT_IN, Model, find_model, predict
 from sourcepick.selection.ranker import measured_pairs
 from sourcepick.selection.scoring import compare, score_targets, summarise
+from sourcepick.selection.surface import one_thread
 from sourcepick.selection.uncertainty import LEVEL, learn_errors
 
 DEFAULT_MODELS = ("auto", "linear", "m5p")
@@ -81,7 +85,14 @@ def evaluate(
             f"Too little data to cross-validate: {len(pairs)} pairs on {len(pairs.targets)} targets, and no "
             "held-out target has two sources to choose from. Measure more pairs, or use more folds."
         )
-    parts = [_test(fold, benefit, chosen, seed).assign(fold=number) for number, fold in enumerate(splits)]
+    test = partial(_test, benefit=benefit, models=chosen, seed=seed)
+    # The user's own models may not be safe in threads, and a big table's folds would not fit in memory together.
+    if all(model.name in BUILT_IN for model in chosen) and max(pairs.shape) <= 1000:
+        with one_thread(), ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as threads:
+            tested = list(threads.map(test, splits))
+    else:
+        tested = list(map(test, splits))
+    parts = [part.assign(fold=number) for number, part in enumerate(tested)]
     predictions = pd.concat(parts, ignore_index=True)
     targets = score_targets(predictions, [model.name for model in chosen])
     if targets.empty:

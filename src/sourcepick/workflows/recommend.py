@@ -76,18 +76,29 @@ def recommend(
             "The new pairs' %s is not given, so the ranking does without it.", ", ".join(table.descriptors)
         )
 
-    ranking = selector.fit(table).rank(tasks, tried, pairs if table.descriptors else None)
+    described = pairs if table.descriptors else None
+    ranking = selector.fit(table).rank(tasks, tried, described)
+    moved = None if tried is None and described is None else _leads(ranking) - _leads(selector.rank(tasks))
     notices, found = selector.notices(tasks), []
     for row, (target, own) in enumerate(ranking.groupby("target", sort=False)):
         best = own.iloc[0]
         source = None if table.gains and best["benefit"] <= 0 else best["source"]
         drivers = selector.drivers(tasks.iloc[[row]], best["source"])
+        if moved is not None:
+            drivers.loc[len(drivers)] = ["(this task's own pairs)", moved[target, best["source"]]]
+            drivers = drivers.sort_values("effect", key=abs, ascending=False, ignore_index=True)
         found.append(
             Recommendation(str(target), source, own.reset_index(drop=True), drivers, notices[str(target)])
         )
     if save_policy is not None:
         _save(Path(folder), found[0], Path(save_policy))
     return found
+
+
+def _leads(ranking: pd.DataFrame) -> pd.Series:
+    """By target and source, the benefit over that of the target's average source."""
+    benefit = ranking.set_index(["target", "source"])["benefit"]
+    return benefit - benefit.groupby("target").transform("mean")
 
 
 def _new_tasks(folder: Path, table: TransferTable, targets: NewTasks | str | Path) -> pd.DataFrame:
