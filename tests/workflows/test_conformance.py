@@ -86,12 +86,12 @@ def test_a_broken_family_is_caught(method, result, message):
         ("default_rng(seed)", "default_rng(0)", "Different seeds"),
         ("default_rng(seed)", "default_rng(0 if weights else seed)", "Warm starts ignore their seed"),
         ("default_rng(seed)", "default_rng(np.random.RandomState(seed).randint(99))", r"2\*\*62"),
-        ("= settings, make_env()", "= settings, self._evaluation_env", "Evaluating changed the training"),
+        ("= step_size, make_env()", "= step_size, self._evaluation_env", "Evaluating changed the training"),
         ("self.q[observation].argmax()", "(self.q[observation] + self.rng.random(4)).argmax()", "Evaluating"),
         ("sp.Effort(episodes, steps)", "sp.Effort(episodes, budget.steps)", "reported"),
         ("steps < budget.steps", "steps < budget.steps - 9", "short of its budget"),
         ("episodes < budget.episodes and ", "", "far past its budget"),
-        ("self.settings.step_size *", "0 *", "did not change the weights"),
+        ("self.step_size *", "0 *", "did not change the weights"),
     ],
 )
 def test_a_broken_learner_is_caught(old, new, message):

@@ -8,17 +8,17 @@ from sourcepick.core.learner import MakeEnv, Weights
 
 
 class QLearning(sp.Learner):
-    def __init__(self, step_size: float = 0.2, epsilon: float = 0.1) -> None:
-        self.step_size, self.epsilon = step_size, epsilon
+    def __init__(self, step_size: float = 0.2) -> None:
+        self.step_size = step_size
 
     def start(self, make_env: MakeEnv, seed: int, weights: Weights | None = None) -> sp.Agent:
-        return QAgent(self, make_env, seed, weights)
+        return QAgent(make_env, seed, weights, self.step_size)
 
 
 class QAgent(sp.Agent):
     def __init__(self, settings: QLearning, make_env: MakeEnv, seed: int, weights: Weights | None) -> None:
         super().__init__(make_env)
-        self.settings, self.env, self.rng = settings, make_env(), np.random.default_rng(seed)
+        self.step_size, self.env, self.rng = step_size, make_env(), np.random.default_rng(seed)
         self.state, _ = self.env.reset(seed=int(self.rng.integers(2**62)))
         shape = flatdim(self.env.observation_space), flatdim(self.env.action_space)
         self.q = np.zeros(shape) if weights is None else weights["q"].copy()
@@ -32,13 +32,12 @@ class QAgent(sp.Agent):
     def train(self, budget: sp.Budget) -> sp.Effort:
         episodes = steps = 0
         while episodes < budget.episodes and steps < budget.steps:
-            explore = self.rng.random() < self.settings.epsilon
-            action = int(self.rng.integers(self.q.shape[1])) if explore else self.act(self.state)
+            action = self.act(self.state) if self.rng.random() > 0.1 else self.rng.choice(self.q.shape[1])
             state, reward, terminated, truncated, _ = self.env.step(action)
             target = float(reward) + (
                 0 if terminated else self.q[state].max()
             )  # A time limit is not an ending.
-            self.q[self.state, action] += self.settings.step_size * (target - self.q[self.state, action])
+            self.q[self.state, action] += self.step_size * (target - self.q[self.state, action])
             self.state = self.env.reset()[0] if terminated or truncated else state
             episodes, steps = episodes + (terminated or truncated), steps + 1
         return sp.Effort(episodes, steps)
