@@ -36,7 +36,11 @@ if __name__ == "__main__":
     for name in hard_targets(study):
         parts[name] = sp.curriculum(folder, study.plan.task(name).parameters, repeats=30).comparison()
     results = pd.concat(parts, names=["target", None]).reset_index("target")
-    print(results[results["against"] != "no transfer"].round().to_string(index=False))
+    print(results.round().to_string(index=False))
+    singles = results[results["against"] != "no transfer"]
+    for column in ("gain", "equal_cost_gain"):
+        wins = singles.groupby("target")[column.replace("gain", "low")].min() > 0
+        print(f"The chain beats both single stages in {column} on {wins.sum()} of {len(wins)} targets")
     for (arm, against), rows in results.groupby(["arm", "against"], sort=False):
         for prefix in ("", "equal_cost_"):
             mean, low, high = mean_interval(rows[f"{prefix}gain"].to_numpy())

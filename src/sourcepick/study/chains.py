@@ -56,11 +56,7 @@ class ChainTrainer:
         repeats = range(first_repeat, first_repeat + self.repeats)
         runs: list[Run] = []
         for task, schedule in [*stages, (self.target, on_target)]:
-            starts: Sequence[Run | None] = runs or [None] * self.repeats
-            runs = [
-                Run(self.lab.plan.stage(task, schedule, r), start)
-                for r, start in zip(repeats, starts, strict=True)
-            ]
+            runs = self.lab.plan.runs(task, schedule, repeats, runs)
             self.lab.play("Training stages", runs.__iter__)
         curve = read_curve(self.lab.store, runs)
         if len(curve.returns) < self.repeats:

@@ -64,7 +64,7 @@ class Lab:
         self.folder = Path(folder).resolve()
         self.settings = settings or read_settings(Path(folder))
         self.scheduler, self.tally = scheduler, Tally()
-        self._progress = progress or (lambda phase, done, total: None)
+        self.progress = progress or (lambda phase, done, total: None)
         self._declared = declared_tasks(self.settings.family, self.folder)
         with ExitStack() as stack:
             self.store = stack.enter_context(closing(Store(self.folder)))  # a newer format is refused here
@@ -120,12 +120,12 @@ class Lab:
         if count == 0:
             return
         missing = (run for run, stored in self.store.check(runs()) if not stored and playable(run.origin))
-        self._progress(phase, done := 0, count)
+        self.progress(phase, done := 0, count)
         for outcomes in dispatch(missing, count, self._executor, self._job):
             self.store.save(outcomes)
             for run, outcome in outcomes:
                 self._count(run, outcome)
-            self._progress(phase, done := done + len(outcomes), count)
+            self.progress(phase, done := done + len(outcomes), count)
 
     def _count(self, run: Run, outcome: Result | str) -> None:
         if isinstance(outcome, Result):

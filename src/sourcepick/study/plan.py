@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from sourcepick.core.errors import InputError, unknown
 from sourcepick.core.task import Task
@@ -38,6 +39,14 @@ class Plan:
 
     def stage(self, task: Task, schedule: Schedule, repeat: int) -> Stage:
         return Stage(task, schedule, repeat, self.settings.seed, self.setup.digest)
+
+    def runs(
+        self, task: Task, schedule: Schedule, repeats: Sequence[int], starts: Sequence[Run] = ()
+    ) -> list[Run]:
+        """One run for each repeat, from that repeat's start, or with no starts from scratch."""
+        return [
+            Run(self.stage(task, schedule, repeat), start) for repeat, start in zip_longest(repeats, starts)
+        ]
 
     def source(self, name: str, repeat: int) -> Run:
         """The run that trains, or reads, the task's policy."""

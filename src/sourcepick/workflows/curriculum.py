@@ -46,10 +46,10 @@ class Curriculum:
         return jumpstart(returns[:, -self.window - 1 :] if equal_cost else returns, self.window)
 
     def comparison(self) -> pd.DataFrame:
-        """Paired gains with 95% intervals: each arm against no transfer, and the chain against its last stage."""
+        """Paired gains with 95% intervals: each arm against no transfer, and the chain against each stage."""
         contrasts = [(arm, SCRATCH) for arm in self.curves if arm != SCRATCH]
         if len(self.chain) > 1:
-            contrasts.append(("chain", f"stage {len(self.chain)} alone"))
+            contrasts += [("chain", arm) for arm in self.curves if arm not in (SCRATCH, "chain")]
         rows = []
         for arm, other in contrasts:
             gains = [self.scores(arm, equal_cost=e) - self.scores(other, equal_cost=e) for e in (False, True)]

@@ -13,7 +13,6 @@ from sourcepick.study.benefit import jumpstart
 from sourcepick.study.declared import declare
 from sourcepick.study.lab import Lab, Progress, Tally
 from sourcepick.study.results import read_curve
-from sourcepick.study.runs import Run
 from sourcepick.study.study import Study
 from sourcepick.workflows.init import TEMPLATES, init_study
 from sourcepick.workflows.measure import measure_in
@@ -53,10 +52,9 @@ def demo(folder: Path, workers: int | None = None, progress: Progress | None = N
         }
         schedule, rows = replace(plan.target_schedule, games=CHECK_GAMES), []
         for start, source in starts.items():
-            runs = [
-                Run(plan.stage(target, schedule, r), plan.source(source, r) if source else None)
-                for r in plan.repeats
-            ]
+            runs = plan.runs(
+                target, schedule, plan.repeats, list(plan.source_runs([source] if source else []))
+            )
             lab.play("Checking the advice", runs.__iter__)
             returns = jumpstart(read_curve(lab.store, runs).returns, schedule.evaluations)
             rows.append((start, source or "", *mean_interval(returns)))

@@ -120,10 +120,11 @@ def _training_size(sizes: pd.DataFrame, result: Evaluation) -> Claim:
 
 
 def _second_stage(chain: Curriculum) -> Claim:
-    gain, low, high = chain.comparison().iloc[-1][["gain", "low", "high"]]
+    against_best_stage = chain.comparison().tail(len(chain.chain)).sort_values("gain").iloc[0]
+    gain, low, high = against_best_stage[["gain", "low", "high"]]
     verdict = "does not hold" if low > 0 else "holds on this target"
     return (
-        "A second stage adds nothing",
+        "Two stages are no better than the better one alone",
         "Figure 8",
         f"{gain:+,.0f} ({low:,.0f} to {high:,.0f}) on {chain.target}",
         verdict,

@@ -1,12 +1,13 @@
 """The experiment of Sinapov et al. (2015): Figures 1 to 8, Table 3 and the training-size result."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from sourcepick.core.curve import Curve
 from sourcepick.core.errors import InputError, unknown
@@ -19,7 +20,7 @@ from sourcepick.selection.training_size import loss_by_training_size
 from sourcepick.selection.validation import evaluate
 from sourcepick.study.lab import Lab, Progress, Tally
 from sourcepick.study.results import read_curve
-from sourcepick.study.runs import Run, Schedule
+from sourcepick.study.runs import Schedule
 from sourcepick.study.study import Study
 from sourcepick.workflows.curriculum import curriculum
 from sourcepick.workflows.measure import measure_in
@@ -42,6 +43,7 @@ SCALES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
 }
 _HEADER = "# Written by `sourcepick reproduce pacman`.\n"
 EXAMPLE = "maze=1 ghost_type=standard slowdown=2 ghosts=4"
+SIZES = (2, 3, 5, 8, 12, 16, 20, 25, 30)
 MODELS = ("linear", "m5p", "auto", "nearest-raw")
 
 
@@ -61,50 +63,26 @@ def reproduce_pacman(
     progress: Progress | None = None,
 ) -> Reproduction:
     """The folder becomes an ordinary study, so the work resumes, and a larger scale reuses what it can."""
-    folder, report = Path(folder), progress or (lambda phase, done, total: None)
+    folder = Path(folder)
     write_study(folder, scale)
     with Lab(folder, workers, scheduler, progress) as lab:
         measure_in(lab)
-        baseline = _baseline_curve(lab)
-    study, results, ceilings = Study(folder), {}, {}
-    for done, m in enumerate(WINDOWS):
-        report("Cross-validating", done, len(WINDOWS))
+        study = Study(folder)
+        drawn = _transfer_figures(lab, study.table().matrix())
+    results, ceilings = {}, {}
+    for done, m in enumerate(WINDOWS, 1):
         results[m] = evaluate(study.table(f"jumpstart({m})"), MODELS)
         ceilings[m] = noise_ceiling(study.table(f"jumpstart({m})", by_repeat=True))
-    sizes = loss_by_training_size(
-        study.table("jumpstart(5)"), ("linear", "m5p", "auto"), (2, 3, 5, 8, 12, 16, 20, 25, 30)
-    )
-    report("Cross-validating", len(WINDOWS), len(WINDOWS))
-    table = study.table()
-    gains = table.matrix()
-    hardest = min(study.plan.tasks, key=lambda name: study.curve(name).returns.mean())
-    chain = curriculum(
-        folder,
-        study.plan.task(hardest).parameters,
-        repeats=30,
-        workers=workers,
-        scheduler=scheduler,
-        progress=progress,
-    )
-    mixed, helped = (gains.lt(0).mean() - 0.5).abs().idxmin(), gains.mean().idxmax()
-    examples = {
-        "best source": gains[mixed].idxmax(),
-        "worst source": gains[mixed].idxmin(),
-        "no transfer": None,
-    }
+        lab.progress("Cross-validating", done, len(WINDOWS))
     summaries = pd.concat(
-        {m: result.summary for m, result in results.items()}, names=["m", None]
-    ).reset_index("m")
-    drawn = {
-        "1-mazes": reproduction.mazes([_picture(maze) for maze in _GRID["maze"]]),
-        "2-baseline": reproduction.baseline(baseline, EXAMPLE),
-        "3-transfer": figures.curves(
-            {label: study.curve(mixed, source) for label, source in examples.items()}
-        ),
-        "4-matrix": reproduction.matrix(
-            gains, [f"maze {study.plan.task(name).parameters['maze']}" for name in gains]
-        ),
-        "5-histograms": reproduction.histograms(gains[[helped, mixed]]),
+        result.summary.assign(m=m, noise_ceiling=ceilings[m]) for m, result in results.items()
+    )
+    sizes = loss_by_training_size(study.table("jumpstart(5)"), ("linear", "m5p", "auto"), SIZES)
+    hardest = study.plan.task(min(study.plan.tasks, key=lambda name: study.curve(name).returns.mean()))
+    chain = curriculum(
+        folder, hardest.parameters, repeats=30, workers=workers, scheduler=scheduler, progress=progress
+    )
+    drawn |= {
         "6-loss": reproduction.bars(
             summaries[summaries["m"].isin((1, 5, 30))], "loss", "loss (lower is better)"
         ),
@@ -114,9 +92,8 @@ def reproduce_pacman(
     }
     paths = [style.save(figure, folder / f"figure-{name}.png") for name, figure in drawn.items()]
     found = claims(study, results, ceilings, sizes, chain)
-    write_csv(summaries.assign(noise_ceiling=summaries["m"].map(ceilings)), folder / "table-3.csv")
-    write_csv(sizes, folder / "training-size.csv")
-    write_csv(found, folder / "claims.csv")
+    for name, frame in {"table-3": summaries, "training-size": sizes, "claims": found}.items():
+        write_csv(frame, folder / f"{name}.csv")
     return Reproduction(found, paths, lab.tally)
 
 
@@ -144,12 +121,41 @@ def _toml(grid: dict[str, Any], measure: dict[str, Any]) -> str:
     )
 
 
-def _baseline_curve(lab: Lab) -> Curve:
-    """Ten runs on one task, evaluated far more often than a source is."""
+def _transfer_figures(lab: Lab, gains: pd.DataFrame) -> dict[str, Figure]:
+    """Figures 1 to 5. The example targets are the one that gains most, and the one harmed most."""
     length = lab.plan.source_schedule.length
-    schedule = Schedule("episodes", length, length // 10, 10)
-    runs = [Run(lab.plan.stage(lab.plan.task(EXAMPLE), schedule, repeat)) for repeat in range(10)]
-    lab.play("Tracing a baseline", runs.__iter__)
+    helped, harmed = gains.mean().idxmax(), gains.drop(columns=gains.mean().idxmax()).min().idxmin()
+    starts = {
+        "no transfer": None,
+        "best source": gains[harmed].idxmax(),
+        "worst source": gains[harmed].idxmin(),
+    }
+    examples = {
+        f"{label}: {source}" if source else label: _trace(
+            lab, harmed, replace(lab.plan.target_schedule, games=10), source
+        )
+        for label, source in starts.items()
+    }
+    transfer = figures.curves(examples)
+    transfer.axes[0].set_title(harmed, loc="left", fontsize=11)
+    mazes = [f"maze {lab.plan.task(name).parameters['maze']}" for name in gains]
+    return {
+        "1-mazes": reproduction.mazes([_picture(maze) for maze in _GRID["maze"]]),
+        "2-baseline": reproduction.baseline(
+            _trace(lab, EXAMPLE, Schedule("episodes", length, length // 10, 10)), EXAMPLE
+        ),
+        "3-transfer": transfer,
+        "4-matrix": reproduction.matrix(gains, mazes),
+        "5-histograms": reproduction.histograms(gains[[helped, harmed]]),
+    }
+
+
+def _trace(lab: Lab, target: str, schedule: Schedule, source: str | None = None) -> Curve:
+    """An example curve, with the paper's ten repeats whatever the scale."""
+    starts = [lab.plan.source(source, repeat) for repeat in range(10)] if source else []
+    runs = lab.plan.runs(lab.plan.task(target), schedule, range(10), starts)
+    for batch in (starts, runs):
+        lab.play("Tracing examples", batch.__iter__)
     return read_curve(lab.store, runs)
 
 
