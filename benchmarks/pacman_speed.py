@@ -1,0 +1,110 @@
+"""The game's steps per second, alone and through ``measure``, beside the yardstick engine.
+
+python benchmarks/pacman_speed.py [--shared FOLDER] [--quick]
+
+One-core figures use CPU time and alternate with the yardstick, so they hold on a busy machine. The figure for
+two workers uses the clock and needs two idle cores.
+"""
+
+import argparse
+import json
+import resource
+import runpy
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from pacman_reference import POLICY
+from timing import command, write_study
+
+from sourcepick import Budget, PacMan, Sarsa
+
+TASK = {"ghost_type": "standard", "slowdown": 2, "ghosts": 4}
+OTHER = {"ghost_type": "random", "slowdown": 3, "ghosts": 2}
+
+
+def rate(play):
+    """Steps per second of CPU time."""
+    started = time.process_time()
+    return play() / (time.process_time() - started)
+
+
+def ours(maze, task, learning, games):
+    agent = Sarsa(features="given").start(partial(PacMan().make, {"maze": maze, **task}), 0, POLICY)
+    return rate(lambda: (agent.train(Budget(games)) if learning else agent.evaluate(games, 0)).steps)
+
+
+def yardstick(folder):
+    """Like ``ours``, for the yardstick on reference maze a."""
+    module = runpy.run_path(str(folder / "yardstick.py"))
+    tables = module["load"]("a")[0]
+
+    def theirs(task, learning, games):
+        kind = ["standard", "random", "chaser"].index(task["ghost_type"])
+        start = (tables, task["ghosts"], task["slowdown"], kind, POLICY["weights"].copy())
+        return rate(lambda: module["run"](*start, *((games, 0) if learning else (0, games)), 5)[1])
+
+    theirs(TASK, False, 1)
+    return theirs
+
+
+def measured(maze, workers, repeats):
+    """Steps per second of a whole ``sourcepick measure`` command: by all its CPU time, and by the clock."""
+    grid = {"maze": [maze], "ghost_type": ["standard"], "slowdown": [2, 3], "ghosts": [4]}
+    with tempfile.TemporaryDirectory() as name:
+        folder = write_study(Path(name), grid, repeats=repeats)
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        timed = command("measure", folder, "--workers", workers, "--json")
+        seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    steps = json.loads(timed.output)["steps"]
+    return steps / seconds, steps / timed.seconds
+
+
+def show(name, pairs):
+    rates, references = np.array(pairs).T
+    line = f"{name:<44} {np.median(rates) / 1e6:.2f} M steps/s"
+    if not np.isnan(references).any():
+        ratios = rates / references
+        line += f", {np.median(ratios):.2f} × the yardstick's {np.median(references) / 1e6:.2f} M"
+        line += f" ({ratios.min():.2f} to {ratios.max():.2f} in {len(ratios)} rounds)"
+    print(line, flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shared", type=Path, help="the folder that holds pacman/yardstick.py")
+    parser.add_argument("--quick", action="store_true")
+    options = parser.parse_args()
+    if options.shared:
+        folder = options.shared.resolve() / "pacman"
+        maze, theirs = str(folder / "mazes" / "a.txt"), yardstick(folder)
+    else:
+        print("Skipped the yardstick, which is not part of the project. Name its folder with --shared.")
+        maze, theirs = 1, lambda *_: np.nan
+    rounds, repeats = (1, 2) if options.quick else (2, 10)
+
+    for label, task in (("4 standard ghosts", TASK), ("2 random ghosts", OTHER)):
+        for learning in (False, True):
+            pairs = [
+                (ours(maze, task, learning, 100), theirs(task, learning, 100)) for _ in range(1 + 3 * rounds)
+            ]
+            show(f"{label}, {'learning' if learning else 'evaluating'}", pairs)
+
+    one, by_clock, two = [], [], []
+    for _ in range(rounds):
+        before = theirs(TASK, False, 800)
+        (by_cpu, alone), (_, together) = measured(maze, 1, repeats), measured(maze, 2, repeats)
+        reference = (before + theirs(TASK, False, 800)) / 2
+        one.append((by_cpu, reference))
+        by_clock.append((alone, reference))
+        two.append((together, reference))
+    show("measure, 1 worker, by CPU time", one)
+    show("measure, 1 worker, by the clock", by_clock)
+    show("measure, 2 workers, by the clock", two)
+    print(f"Two workers over one: {np.median([b[0] / a[0] for a, b in zip(by_clock, two, strict=True)]):.2f}")
+
+
+if __name__ == "__main__":
+    main()
