@@ -66,6 +66,7 @@ if __name__ == "__main__":
     for name, table in (public | pacman_table(options.pacman)).items():
         figures, intervals[name] = measure(table, models, 1 if options.quick else 3)
         ratios[name] = figures["loss_over_random"].drop("random")
+        print(name, ratios[name].round(3).to_dict(), file=sys.stderr)
         if paper := figures.index.intersection(PAPER).tolist():
             ratios[name]["paper's best"] = ratios[name][paper].min()
         first[name] = figures.iloc[0].filter(regex="^loss|correlation$")

@@ -75,6 +75,7 @@ def evaluate(
         "models": result.summary,
         "comparisons": result.comparisons,
         "intervals": result.intervals,
+        "all_sources": result.all_sources,
         "findings": result.findings(),
         "notes": result.notes,
     }

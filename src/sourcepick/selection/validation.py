@@ -19,8 +19,10 @@ from sourcepick.selection.ranker import measured_pairs
 from sourcepick.selection.scoring import compare, score_targets, summarise
 from sourcepick.selection.surface import one_thread
 from sourcepick.selection.uncertainty import LEVEL, learn_errors
+from sourcepick.selection.unmeasured import simulated_losses
 
 DEFAULT_MODELS = ("auto", "linear", "m5p")
+EVEN, SIMULATED = ["even_low", "even_high"], ["simulated_loss", "simulated_random_loss"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Evaluation:
     """One row a held-out pair: source, target, fold, benefit, a column a model, and the first's low and high."""
     notes: list[str]
     """What limits the figures."""
+    all_sources: dict[str, Any]
+    """Where many pairs are unmeasured, a simulation of the choice among all sources: model, loss, loss_over_random."""
 
     def findings(self) -> list[str]:
         """The comparisons and the intervals in plain words."""
@@ -48,6 +52,11 @@ class Evaluation:
         if self.intervals:
             model, coverage = self.intervals["model"], self.intervals["coverage"]
             lines.append(f"The {LEVEL:.0%} intervals of {model} held for {coverage:.0%} of held-out pairs.")
+        if self.all_sources:
+            lines.append(
+                "Choosing among all sources, measured or not, {model} would lose about {loss:.4g}, "
+                "or {loss_over_random:.2f} of a random pick's loss.".format(**self.all_sources)
+            )
         return lines
 
 
@@ -85,7 +94,8 @@ def evaluate(
             f"Too little data to cross-validate: {len(pairs)} pairs on {len(pairs.targets)} targets, and no "
             "held-out target has two sources to choose from. Measure more pairs, or use more folds."
         )
-    test = partial(_test, benefit=benefit, models=chosen, seed=seed)
+    sparse = len(pairs) < 0.8 * (pairs.shape[0] - 1) * pairs.shape[1]
+    test = partial(_test, benefit=benefit, models=chosen, seed=seed, sparse=sparse)
     # The user's own models may not be safe in threads, and a big table's folds would not fit in memory together.
     if all(model.name in BUILT_IN for model in chosen) and max(pairs.shape) <= 1000:
         with one_thread(), ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as threads:
@@ -102,12 +112,13 @@ def evaluate(
         compare(targets, BASELINES),
         _judge_intervals(predictions, chosen[0].name),
         targets,
-        predictions.drop(columns=["even_low", "even_high"], errors="ignore"),
-        _notes(targets, pairs.shape, splits),
+        predictions.drop(columns=EVEN + SIMULATED, errors="ignore"),
+        _notes(targets, pairs.shape, sparse),
+        _among_all_sources(predictions, chosen[0].name),
     )
 
 
-def _test(fold: Fold, benefit: np.ndarray, models: list[Model], seed: int) -> pd.DataFrame:
+def _test(fold: Fold, benefit: np.ndarray, models: list[Model], seed: int, sparse: bool) -> pd.DataFrame:
     test, known = fold.test, benefit[fold.train_rows]
     columns = {
         "source": test.sources.index[test.source],
@@ -122,13 +133,22 @@ def _test(fold: Fold, benefit: np.ndarray, models: list[Model], seed: int) -> pd
             columns["low"], columns["high"] = errors.interval(predicted, errors.spread(test, predicted))
             below, above = np.quantile(errors.errors, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
             columns["even_low"], columns["even_high"] = predicted + below, predicted + above
+            if sparse:
+                columns.update(zip(SIMULATED, simulated_losses(ranker, errors, test, seed), strict=True))
     return pd.DataFrame(columns)
+
+
+def _among_all_sources(predictions: pd.DataFrame, model: str) -> dict[str, Any]:
+    if SIMULATED[0] not in predictions:
+        return {}
+    loss, chance = predictions[SIMULATED].mean()
+    return {"model": model, "loss": loss, "loss_over_random": loss / chance if chance > 0 else np.nan}
 
 
 def _judge_intervals(predictions: pd.DataFrame, model: str) -> dict[str, Any]:
     if "low" not in predictions:
         return {}
-    columns = predictions[["benefit", "low", "high", "even_low", "even_high"]].dropna().to_numpy().T
+    columns = predictions[["benefit", "low", "high", *EVEN]].dropna().to_numpy().T
     benefit, low, high, even_low, even_high = columns
     return {
         "model": model,
@@ -138,7 +158,7 @@ def _judge_intervals(predictions: pd.DataFrame, model: str) -> dict[str, Any]:
     }
 
 
-def _notes(targets: pd.DataFrame, shape: tuple[int, int], splits: list[Fold]) -> list[str]:
+def _notes(targets: pd.DataFrame, shape: tuple[int, int], sparse: bool) -> list[str]:
     notes = []
     scored, candidates = targets["target"].nunique(), targets["candidates"].mean()
     if scored < shape[1]:
@@ -147,10 +167,9 @@ def _notes(targets: pd.DataFrame, shape: tuple[int, int], splits: list[Fold]) ->
         )
     if scored < 20:
         notes.append(f"The figures rest on {scored} targets, so one of them can decide a comparison.")
-    sources = np.mean([len(fold.train.sources) for fold in splits])
-    if candidates < 0.8 * sources:
+    if sparse:
         notes.append(
-            f"A target had {candidates:.0f} of {sources:.0f} sources measured on average, and the figures are for "
-            "the choice among those. The best of all sources is often unmeasured, so the true loss is larger."
+            f"A target had {candidates:.0f} of {shape[0]} sources measured on average. The figures are for the "
+            "choice among those, and understate the loss of choosing among all."
         )
     return notes
