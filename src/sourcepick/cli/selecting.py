@@ -194,7 +194,8 @@ def _print_recommendation(found: Recommendation, top: int) -> None:
     print(f"For {found.target}: {found.advice}{why}.\n")
     shown = found.ranking[:top].drop(columns="target")
     if "chance_negative" in shown:
-        shown["chance_negative"] = shown["chance_negative"].map("{:.0%}".format)
+        percent = shown["chance_negative"].map("{:.0%}".format)
+        shown["chance_negative"] = percent.replace({"0%": "<1%", "100%": ">99%"})
     if "tried" in shown:
         shown["tried"] = shown["tried"].map({True: "yes", False: ""})
     print_table(

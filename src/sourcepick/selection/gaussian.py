@@ -81,11 +81,11 @@ class Evidence:
         slopes = [
             source.gradient(self.sources, left.with_values(inverse @ right.values) - source_fit, self.owner),
             target.gradient(self.targets, right.with_values(left.values @ inverse) - target_fit, self.owner),
-            [noise * inverse.sum() - unexplained],
+            noise * inverse.sum() - unexplained,
         ]
         strain = (settings - self.prior) / PRIOR_WIDTH
         value = misfit + covariance.log_determinant() + strain @ strain
-        gradient = np.concatenate(slopes) + 2 * strain / PRIOR_WIDTH
+        gradient = np.hstack(slopes) + 2 * strain / PRIOR_WIDTH
         return value / (2 * len(self.cells)), gradient / (2 * len(self.cells))
 
     def best(self) -> tuple[Kernel, Kernel, float]:

@@ -67,7 +67,7 @@ def find_model(model: Any, encoding: str | None = None) -> Model:
         name, found = model, load_object(model)
     else:
         raise unknown("model", model, [*BUILT_IN, "module:Class"])
-    if callable(found):
+    if isinstance(found, type) or (callable(found) and not hasattr(found, "fit")):
         try:
             found = found()
         except TypeError as error:

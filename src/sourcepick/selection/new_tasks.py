@@ -1,6 +1,7 @@
 """Checking what the user says of new tasks against the tasks that were measured."""
 
 from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from sourcepick.selection.attributes import is_numeric
 
 UNNAMED = "new task"
 
-NewTasks = pd.DataFrame | Mapping[str, object]
+NewTasks: TypeAlias = pd.DataFrame | Mapping[str, object]
 """A frame shaped like tasks.csv, or one task's attributes by name."""
 
 

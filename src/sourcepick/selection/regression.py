@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from sourcepick.core.errors import InputError
 from sourcepick.selection.effects import fit_effects
 from sourcepick.selection.encodings import ENCODINGS
 from sourcepick.selection.features import PairFeatures
@@ -43,7 +44,14 @@ class PairRegression:
             settings = self.regressor.get_params().items()
             unseeded = [name for name, value in settings if name.endswith("random_state") and value is None]
             self.regressor.set_params(**dict.fromkeys(unseeded, int(rng.integers(2**31))))
-        self.regressor.fit(self._encode(pairs), benefit)
+        features = self._encode(pairs)
+        try:
+            self.regressor.fit(features, benefit)
+        except ValueError as error:
+            name = type(self.regressor).__name__
+            raise InputError(
+                f"{name} cannot be fitted to these benefits. Use another regressor. ({error})"
+            ) from error
 
     def predict_pairs(self, pairs: Pairs) -> np.ndarray:
         return self.regressor.predict(self._encode(pairs))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from sourcepick.selection.ranker import Pairs, measured_pairs
 from sourcepick.selection.tried import condition, error_correlation
 from sourcepick.selection.uncertainty import learn_errors
 
-Tried = pd.DataFrame | Mapping[str, float]
+Tried: TypeAlias = pd.DataFrame | Mapping[str, float]
 """Rows shaped like transfers.csv, or benefits by source. ``target`` may be left out for a single new task."""
 
 

@@ -65,7 +65,7 @@ def recommend(
         raise InputError(f"One file holds one policy, but there are {len(tasks)} new tasks. Give only one.")
     if isinstance(pairs, str | Path):
         pairs = read_sheet(pairs, expect=("source",)).frame()
-    if pairs is not None and ("benefit" in pairs or not table.descriptors):
+    if isinstance(pairs, pd.DataFrame) and ("benefit" in pairs or not table.descriptors):
         if tried is not None:
             raise InputError(
                 "Benefits are given both as tried sources and in the pairs. Give them in one place."
