@@ -16,7 +16,7 @@ class QLearning(sp.Learner):
 
 
 class QAgent(sp.Agent):
-    def __init__(self, settings: QLearning, make_env: MakeEnv, seed: int, weights: Weights | None) -> None:
+    def __init__(self, make_env: MakeEnv, seed: int, weights: Weights | None, step_size: float) -> None:
         super().__init__(make_env)
         self.step_size, self.env, self.rng = step_size, make_env(), np.random.default_rng(seed)
         self.state, _ = self.env.reset(seed=int(self.rng.integers(2**62)))
@@ -34,9 +34,7 @@ class QAgent(sp.Agent):
         while episodes < budget.episodes and steps < budget.steps:
             action = self.act(self.state) if self.rng.random() > 0.1 else self.rng.choice(self.q.shape[1])
             state, reward, terminated, truncated, _ = self.env.step(action)
-            target = float(reward) + (
-                0 if terminated else self.q[state].max()
-            )  # A time limit is not an ending.
+            target = float(reward) + (0 if terminated else self.q[state].max())  # even if truncated
             self.q[self.state, action] += self.step_size * (target - self.q[self.state, action])
             self.state = self.env.reset()[0] if terminated or truncated else state
             episodes, steps = episodes + (terminated or truncated), steps + 1
