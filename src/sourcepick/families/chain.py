@@ -45,7 +45,7 @@ class ChainModel(Simulator):
     def explore(self, rows: int, rng: np.random.Generator) -> Transitions:
         action = rng.integers(2, size=(-(-rows // HORIZON), HORIZON))
         x = np.zeros((len(action), HORIZON + 1))
-        for t, move in enumerate(self.moves(action, rng).T):
+        for t, move in enumerate(self.moves(action, rng).T[:rows]):
             x[:, t + 1] = _inside(x[:, t] + move)
         here, last = x[:, :-1].ravel(), np.arange(action.size) % HORIZON == HORIZON - 1
         never = np.zeros_like(last)

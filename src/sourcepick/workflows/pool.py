@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from sourcepick.core.errors import InputError
 from sourcepick.core.simulator import Simulator
@@ -21,6 +21,8 @@ from sourcepick.learners.pooling.regressor import Regressor
 from sourcepick.learners.pooling.settings import TARGET, Settings, require_count
 
 log = logging.getLogger(__name__)
+
+_THREADS = ThreadpoolController()
 
 Given = Transitions | Simulator | str | os.PathLike[str]
 
@@ -77,7 +79,7 @@ def pool(
     target = _read(target, done, decimal)
     tasks = {name: _read(given, done, decimal) for name, given in named.items()}
     # The products are small: more threads gain little on an idle machine, and lose much on a busy one.
-    with threadpool_limits(1, user_api="blas"):
+    with _THREADS.limit(limits=1, user_api="blas"):
         iterations = iterations or approximator.iterations(gamma)
         policy = fit_policy(target, tasks, method, checked, approximator, float(gamma), int(iterations), seed)
     return replace(policy, sources=(*policy.sources, *passed))

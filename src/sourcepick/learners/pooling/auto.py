@@ -12,7 +12,7 @@ from sourcepick.learners.pooling.policy import Verdict
 from sourcepick.learners.pooling.rewards import fit_rewards
 from sourcepick.learners.pooling.termination import ends_alike, relabel_ends
 
-CHECKED_ROWS = 2000
+CHECKED_ROWS = 1000
 FEWEST_ROWS = 10
 WORST_MISMATCH = 0.5  # beyond it, a source's steps are nearer to being wrong than right
 LEAST_ERROR = 1e-3  # even a target that is known exactly where it was logged has more to learn elsewhere
@@ -38,7 +38,7 @@ def adapt(
     # Rewards may be rare, so they are fitted on many more rows than dynamics are.
     trusted = np.array([name in kept for name in sources])
     rewards = fit_rewards(
-        target, at_most(25 * CHECKED_ROWS, len(target), rng), list(sources.values()), trusted
+        target, at_most(50 * CHECKED_ROWS, len(target), rng), list(sources.values()), trusted
     )
     for index, name in enumerate(sources):
         if coefficient := rewards.coefficients[index]:

@@ -20,7 +20,7 @@ class Default(Approximator):
         rows = Transitions.join(parts)
         if np.isfinite(spread(rows.obs)).sum() <= 3 or is_discrete(rows.obs):
             return AnchorFit(parts, gamma, rng)
-        return KernelFit(rows, gamma, rng)
+        return KernelFit(parts, gamma, rng)
 
     def iterations(self, gamma: float) -> int:
         # A goal beyond the horizon still decides the policy when every other step pays the same.

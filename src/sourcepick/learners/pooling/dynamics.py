@@ -14,6 +14,7 @@ from sourcepick.learners.pooling.kernel import KernelFeatures
 from sourcepick.learners.pooling.overlap import Overlap
 
 _OUTLIER = 4.0  # an error counts for no more than this, so that a wrapped angle does not decide the verdict
+_SLIGHT = 1e-4  # a squared push that is as good as none
 _OWN_NEIGHBOURS = 8
 _RIDGES = np.geomspace(1e-3, 1e6, 19)
 
@@ -26,9 +27,9 @@ class Correction:
     """
 
     def __init__(self, rows: Transitions, errors: np.ndarray, rng: np.random.Generator) -> None:
-        self.actions, self.kernel = (
-            rows.actions,
-            KernelFeatures(rows.obs, min(40, 200 // rows.actions + 1), rng),
+        self.actions = rows.actions
+        self.kernel = KernelFeatures(
+            rows.obs, spread(rows.obs) * np.sqrt(rows.obs.shape[1]), min(40, 200 // rows.actions + 1), rng
         )
         design = self._design(rows.obs, rows.action)
         squares, vectors = np.linalg.eigh(design.T @ design)
@@ -57,7 +58,8 @@ class Correction:
 
 class Comparison(NamedTuple):
     mismatch: float
-    """b²: the squared difference in the steps' mean, plus that in their standard deviation."""
+    """b²: the squared difference in the steps' mean, plus that in their standard deviation. Or, if greater, that
+    in the actions' push, relative to the push: ½ where one is 2.6 times the other."""
     own_error: float
     """The squared error in the mean step that the target's rows leave by themselves."""
     reversed: bool
@@ -89,12 +91,20 @@ def compare(target: Transitions, overlap: Overlap, rng: np.random.Generator) -> 
     agreement = (push * (errors + push)).sum(axis=1)
     opposed = agreement.mean() < -2 * agreement.std() / np.sqrt(len(rows))
 
+    # Actions may move the state little, next to its drift, and yet their push is all that a policy has.
+    changes = np.array([correction(rows.obs, np.full(len(rows), action)) for action in actions])
+    change = changes[taken] - changes.mean(axis=0)
+    sizes = [(values**2).sum(axis=1).mean() for values in (change, push, push + change)]
+    push_mismatch = sizes[0] / (2 * np.sqrt(sizes[1] * sizes[2]) + _SLIGHT)
+
     steps = (target.next_obs - target.obs) / divisor
     near = Lookup(target, spread(target.obs)).others(np.flatnonzero(overlap.covered), _OWN_NEIGHBOURS)[1]
     alone = ((steps[overlap.covered] - steps[near].mean(axis=1)).clip(-_OUTLIER, _OUTLIER) ** 2).mean(axis=0)
     own_error = np.maximum(alone - correction.noise, alone / (_OWN_NEIGHBOURS + 1))
     count = max(moving.sum(), 1)
-    return Comparison(mismatch.sum() / count, own_error.sum() / count, bool(opposed), correction, unit)
+    return Comparison(
+        max(mismatch.sum() / count, push_mismatch), own_error.sum() / count, bool(opposed), correction, unit
+    )
 
 
 def _unit(target: Transitions, source: Transitions) -> np.ndarray:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import linalg
 
 from sourcepick.core.errors import InputError
 from sourcepick.core.transitions import Transitions
@@ -78,16 +78,20 @@ class Block(NamedTuple):
     reward: np.ndarray
     discount: np.ndarray
 
+    def cut(self, span: slice) -> Block:
+        return Block(self.action, *(values[..., span] for values in self[1:]))  # type: ignore[call-overload]
+
 
 class LinearFit(Fit):
     """α = (ΦᵀWΦ + ridge I)⁻¹ ΦᵀW p."""
 
-    def __init__(self, rows: Transitions, gamma: float, features: Features, ridge: float) -> None:
-        super().__init__(rows, gamma)
+    def __init__(self, parts: Sequence[Transitions], gamma: float, features: Features, ridge: float) -> None:
+        super().__init__(rows := Transitions.join(parts), gamma)
         self.features, self.ridge = features, ridge
         self.blocks = []
-        for action in range(rows.actions):
-            taken = np.flatnonzero(rows.action == action)
+        edges = np.cumsum([0, *map(len, parts)])
+        for (first, last), action in product(pairwise(edges), range(rows.actions)):
+            taken = first + np.flatnonzero(rows.action[first:last] == action)
             for start in range(0, len(taken), _BLOCK):
                 at = taken[start : start + _BLOCK]
                 here, following = self.encode(rows.obs.take(at, 0)), self.encode(rows.next_obs.take(at, 0))
@@ -100,32 +104,32 @@ class LinearFit(Fit):
 
     def weigh(self, weights: np.ndarray) -> None:
         super().weigh(weights)
-        self.weights = [weights[block.rows] for block in self.blocks]
-        self.gram = np.zeros((*self.table.shape, self.table.shape[1]))
-        for block, weight in zip(self.blocks, self.weights, strict=True):
-            self.gram[block.action] += (block.here * weight) @ block.here.T
+        self.weighted = []
+        for block in self.blocks:
+            weight = weights[block.rows]
+            if (used := weight > 0).any():
+                span = slice(used.argmax(), len(used) - used[::-1].argmax())
+                self.weighted.append((block.cut(span), weight[span]))
+        gram = np.zeros((*self.table.shape, self.table.shape[1]))
+        for block, weight in self.weighted:
+            gram[block.action] += (block.here * weight) @ block.here.T
+        self.factorise(gram, weights)
+
+    def factorise(self, gram: np.ndarray, weights: np.ndarray) -> None:
+        # The pseudo-inverse, because features may be dependent where there is no ridge.
+        self.inverse = np.linalg.pinv(gram + self.ridge * np.eye(gram.shape[1]), hermitian=True)
 
     def step(self) -> None:
         moments = np.zeros_like(self.table)
-        for block, weight in zip(self.blocks, self.weights, strict=True):
+        for block, weight in self.weighted:
             moments[block.action] += block.here @ (weight * self.backup(block))
-        self.table = self.solve(moments)
+        self.table = np.matvec(self.inverse, moments)
 
     def backup(self, block: Block) -> np.ndarray:
         return block.reward + block.discount * self.value(block.next)
 
     def value(self, encoded: np.ndarray) -> np.ndarray:
         return self.best(self.table @ encoded)
-
-    def solve(self, moments: np.ndarray) -> np.ndarray:
-        # Least squares, because features may be dependent where there is no ridge.
-        penalty = self.ridge * np.eye(moments.shape[1])
-        return np.array(
-            [
-                linalg.lstsq(gram + penalty, moment, lapack_driver="gelsy", check_finite=False)[0]
-                for gram, moment in zip(self.gram, moments, strict=True)
-            ]
-        )
 
     def watch(self, obs: np.ndarray) -> Callable[[], np.ndarray]:
         encoded = self.encode(obs)
@@ -143,7 +147,7 @@ class Linear(Approximator):
     ridge: float = 1e-6
 
     def start(self, parts: Sequence[Transitions], gamma: float, rng: np.random.Generator) -> Fit:
-        return LinearFit(Transitions.join(parts), gamma, self.features, self.ridge)
+        return LinearFit(parts, gamma, self.features, self.ridge)
 
     def dimension(self, log: Transitions) -> int:
         return log.actions * self.features(log.obs[:1]).shape[1]

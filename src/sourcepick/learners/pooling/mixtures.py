@@ -41,6 +41,7 @@ class Mixture:
         self.size = settings.samples or SAMPLES
         if explorer:
             inputs = explorer.explore(max(limit or self.size for limit in limits), rng)
+            inputs = inputs[rng.permutation(len(inputs))]
 
         def rows(task: Task, limit: int | None = None) -> Transitions:
             if isinstance(task, Simulator):
@@ -49,7 +50,7 @@ class Mixture:
 
         self.parts = [rows(target) if self.drawn[0] else log, *map(rows, sources.values(), limits)]
         self.sizes = np.array([len(part) for part in self.parts])
-        self.lots = rng.random(self.size)
+        self.lots = np.sort(rng.random(self.size))  # so that each task's drawn rows lie together
 
     def run(
         self, approximator: Approximator, gamma: float, iterations: int

@@ -15,8 +15,11 @@ def transfer_error(errors: np.ndarray, proportions: np.ndarray) -> float:
 
 def best_average(errors: np.ndarray) -> np.ndarray:
     """[M] the λ on the simplex with the least transfer error."""
-    # Until a limit binds, the best counts for any total are in the best proportions.
-    counts = _path(_gram(errors), np.ones(errors.shape[1]))[1]
+    from scipy.optimize import nnls  # slow to import, and only BAT needs it
+
+    # The x ≥ 0 that minimises xᵀGx + (Σx - 1)² is a multiple of λ.
+    root = np.linalg.cholesky(_gram(errors), upper=True)
+    counts = nnls(np.vstack([root, np.ones(len(root))]), np.eye(len(root) + 1)[-1])[0]
     return counts / counts.sum()
 
 

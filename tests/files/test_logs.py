@@ -1,0 +1,135 @@
+import json
+
+import gymnasium
+import numpy as np
+import pandas as pd
+import pytest
+
+import sourcepick as sp
+from sourcepick.core.transitions import FIELDS
+from sourcepick.files.logs import write_logs
+
+
+@pytest.fixture(scope="module")
+def rows():
+    return sp.collect(gymnasium.make("CartPole-v1", max_episode_steps=14), 120)
+
+
+def frame(rows, names=("obs_0", "obs_1", "obs_2", "obs_3")):
+    table = pd.DataFrame(
+        np.hstack([rows.obs, rows.next_obs]), columns=[*names, *(f"next_{n}" for n in names)]
+    )
+    return table.assign(
+        action=rows.action, reward=rows.reward, terminated=rows.terminated, truncated=rows.truncated
+    )
+
+
+def lists(rows):
+    return frame(rows).iloc[:, 8:].assign(obs=list(rows.obs), next_obs=rows.next_obs.tolist())
+
+
+def assert_same(read, rows):
+    for field in FIELDS:
+        np.testing.assert_allclose(getattr(read, field), getattr(rows, field), atol=1e-7, err_msg=field)
+
+
+WRITERS = {
+    "own.npz": write_logs,
+    "d4rl.npz": lambda r, path: np.savez(
+        path,
+        observations=r.obs,
+        actions=r.action,
+        rewards=r.reward,
+        next_observations=r.next_obs,
+        terminals=r.terminated,
+        timeouts=r.truncated,
+    ),
+    "indexed.csv": lambda r, path: frame(r).to_csv(path),
+    "named.csv": lambda r, path: (
+        frame(r, ("x", "v", "angle", "spin")).assign(note="a").to_csv(path, index=False)
+    ),
+    "shuffled.csv": lambda r, path: (
+        frame(r).iloc[:, ::-1].rename(columns=str.upper).to_csv(path, index=False)
+    ),
+    "european.csv": lambda r, path: frame(r).to_csv(path, sep=";", decimal=",", index=False),
+    "lists.csv": lambda r, path: lists(r).to_csv(path, index=False),
+    "flat.parquet": lambda r, path: frame(r).to_parquet(path),
+    "lists.parquet": lambda r, path: lists(r).to_parquet(path),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_format_gives_the_same_rows(name, rows, tmp_path):
+    WRITERS[name](rows, tmp_path / name)
+    assert_same(sp.read_logs(tmp_path / name), rows)
+
+
+def test_a_lone_done_is_never_guessed_at(rows, tmp_path):
+    path, done = tmp_path / "log.csv", rows.terminated | rows.truncated
+    table = frame(rows).assign(done=done)
+    table.drop(columns=["terminated", "truncated"]).to_csv(path)
+    with pytest.raises(sp.InputError, match=r"log\.csv has only 'done'.*--done terminated"):
+        sp.read_logs(path)
+    assert (sp.read_logs(path, done="terminated").terminated == done).all()
+    assert not sp.read_logs(path, done="truncated").terminated.any()
+    table.drop(columns="terminated").to_csv(path)
+    assert (sp.read_logs(path).terminated == (rows.terminated & ~rows.truncated)).all()
+
+
+def test_next_observations_come_from_the_following_rows_but_not_across_episodes(rows, tmp_path):
+    frame(rows).filter(regex="^(?!next)").to_csv(tmp_path / "log.csv")
+    read, kept = sp.read_logs(tmp_path / "log.csv"), rows[rows.terminated | ~rows.truncated]
+    assert (read.terminated == kept.terminated).all()
+    np.testing.assert_allclose(read.next_obs[~read.terminated], kept.next_obs[~kept.terminated])
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda t: t.assign(reward=t["reward"].mask(t.index == 3)), "row 5: reward is NaN"),
+        (lambda t: t.assign(action=t["action"] + 0.25), "discrete"),
+        (lambda t: t.rename(columns={"action": "action_0"}), "discrete"),
+        (lambda t: t.drop(columns="next_obs_3"), "'obs_3' has no counterpart"),
+        (lambda t: t.drop(columns="obs_3"), "'next_obs_3' has no counterpart"),
+        (lambda t: t.drop(columns="reward"), "no column 'reward'"),
+        (lambda t: t.drop(columns="terminated"), "no column 'terminated'"),
+        (lambda t: t[:0], "empty"),
+    ],
+)
+def test_a_bad_table_is_refused_by_file_and_cause(spoil, cause, rows, tmp_path):
+    spoil(frame(rows)).to_csv(tmp_path / "log.csv", index=False)
+    with pytest.raises(sp.InputError, match=rf"log\.csv.*{cause}"):
+        sp.read_logs(tmp_path / "log.csv")
+
+
+def test_pickled_arrays_are_not_loaded(rows, tmp_path):
+    arrays = {field: getattr(rows, field) for field in FIELDS}
+    np.savez(tmp_path / "log.npz", **arrays | {"obs": rows.obs.astype(object)})
+    with pytest.raises(sp.InputError, match=r"Cannot read .*log\.npz"):
+        sp.read_logs(tmp_path / "log.npz")
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_dataset_that_minari_wrote(rows, tmp_path, monkeypatch):
+    minari = pytest.importorskip("minari")
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    ends = np.flatnonzero(rows.terminated | rows.truncated)[:-1] + 1
+    episodes = [
+        minari.data_collector.EpisodeBuffer(
+            observations=np.vstack([part.obs, part.next_obs[-1:]]).astype(np.float32),
+            actions=part.action,
+            rewards=list(part.reward),
+            terminations=list(part.terminated),
+            truncations=list(part.truncated),
+        )
+        for part in (rows[steps] for steps in np.split(np.arange(len(rows)), ends))
+    ]
+    minari.create_dataset_from_buffers("cart-v0", episodes, env="CartPole-v1")
+    assert_same(sp.read_logs(tmp_path / "cart-v0"), rows)
+
+    metadata = tmp_path / "cart-v0" / "data" / "metadata.json"
+    metadata.write_text(
+        json.dumps({k: v for k, v in json.loads(metadata.read_text()).items() if k != "action_space"})
+    )
+    with pytest.raises(sp.InputError, match="does not record"):
+        sp.read_logs(tmp_path / "cart-v0")
