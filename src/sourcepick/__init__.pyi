@@ -42,6 +42,8 @@ from .workflows.pool import pool as pool
 from .workflows.recommend import recommend as recommend
 from .workflows.report import report_figures as report_figures
 from .workflows.report import write_report as write_report
+from .workflows.reproduce_chain import reproduce_chain as reproduce_chain
+from .workflows.reproduce_pacman import reproduce_pacman as reproduce_pacman
 from .workflows.tables import export_table as export_table
 from .workflows.tables import import_table as import_table
 from .workflows.tables import read_table as read_table

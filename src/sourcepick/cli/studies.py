@@ -23,7 +23,12 @@ app = typer.Typer()
 
 @app.command()
 def init(
-    template: Annotated[str, typer.Argument(help="pacman, cartpole, mountaincar, pendulum-sb3 or custom.")],
+    template: Annotated[
+        str,
+        typer.Argument(
+            help="pacman, cartpole, mountaincar, pendulum-sb3, custom, or pacman-table (measured already)."
+        ),
+    ],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The new study's folder.")],
     json: Json = False,
 ) -> None:
@@ -34,7 +39,8 @@ def init(
     if json:
         print_json({"files": files})
     else:
-        print(f"Wrote {', '.join(map(str, files))}.\nNext: sourcepick measure {folder} --dry-run")
+        following = f"measure {folder} --dry-run" if folder / "study.toml" in files else f"evaluate {folder}"
+        print(f"Wrote {', '.join(map(str, files))}.\nNext: sourcepick {following}")
 
 
 @app.command()

@@ -10,6 +10,7 @@ import pandas as pd
 
 from sourcepick.core.errors import InputError, unknown
 from sourcepick.core.table import TransferTable
+from sourcepick.files.folders import read_notes
 from sourcepick.files.sheets import read_sheet
 from sourcepick.selection.new_tasks import NewTasks, as_frame, conform
 from sourcepick.selection.selector import Selector, Tried
@@ -104,9 +105,10 @@ def _leads(ranking: pd.DataFrame) -> pd.Series:
 def _new_tasks(folder: Path, table: TransferTable, targets: NewTasks | str | Path) -> pd.DataFrame:
     """A checked frame shaped like the table's tasks."""
     known = table.tasks.set_index("task")
+    takes_parameters = is_study(folder) or "family" in read_notes(folder)
     if isinstance(targets, str | Path):
-        targets = _read_targets(Path(targets), known, is_study(folder))
-    if is_study(folder):
+        targets = _read_targets(Path(targets), known, takes_parameters)
+    if takes_parameters:
         from sourcepick.workflows.targets import describe_targets  # loads Gymnasium
 
         given = pd.DataFrame([dict(targets)]) if isinstance(targets, Mapping) else targets

@@ -11,9 +11,12 @@ import pandas as pd
 from sourcepick.core.errors import InputError, unknown
 from sourcepick.families.load import load_family
 from sourcepick.families.parameters import as_attributes
+from sourcepick.files.folders import NOTES, read_notes
 from sourcepick.study.declared import Declared, declare, declared_tasks
+from sourcepick.study.settings import FamilySettings
 from sourcepick.study.study import Study
 from sourcepick.study.task_file import task_rows
+from sourcepick.workflows.tables import is_study
 
 log = logging.getLogger(__name__)
 
@@ -22,11 +25,21 @@ DERIVING = ("pacman", "chain")
 
 
 def describe_targets(folder: Path | str, given: pd.DataFrame) -> pd.DataFrame:
-    """A frame shaped like tasks.csv, from one row of parameters for each new task."""
-    study = Study(folder)
-    targets = declare_targets(study, task_rows(given))
-    if study.settings.family.name in DERIVING:
-        family = load_family(study.settings.family.name, study.folder)
+    """A frame shaped like tasks.csv, from one row of parameters for each new task.
+
+    The folder is a study, or a table whose table.toml names its family.
+    """
+    folder, rows = Path(folder), task_rows(given)
+    if is_study(folder):
+        study = Study(folder)
+        name, targets = study.settings.family.name, declare_targets(study, rows)
+    else:
+        name = read_notes(folder).get("family", "")
+        if name not in DERIVING:
+            raise unknown(f"family in {folder / NOTES}", name, DERIVING)
+        targets = [declare(row, FamilySettings(name=name, tasks=rows)) for row in rows]
+    if name in DERIVING:
+        family = load_family(name, folder)
         rows = [{**family.attributes(family.complete(t.parameters)), **t.described} for t in targets]
     else:
         rows = [_given_attributes(study, target) for target in targets]
