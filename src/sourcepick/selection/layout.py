@@ -1,7 +1,6 @@
 """Where a family's tasks lie relative to each other, which is all that a planner knows at the start."""
 
 from collections.abc import Iterable
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,9 @@ from sourcepick.selection.attributes import Coder, plain_attributes
 
 FEATURES = 16
 LANDMARKS = 256
+"""Features are built from at most this many tasks (Nyström's method)."""
+TRUST = 0.75
+"""How much of the attributes' weight follows the results. The rest stays evenly shared."""
 
 
 class Layout:
@@ -25,9 +27,12 @@ class Layout:
         if not len(self.sources):
             raise InputError("There is no task to transfer from. List at least one.")
         coder = Coder(attributes)
-        self.owner = coder.owner
-        self.points = _evenly_weighted(coder.code(attributes).scaled, coder.owner)
-        """[tasks, columns], centred. The mean squared distance between two tasks is 2."""
+        columns = coder.code(attributes).scaled
+        centred = columns - columns.mean(0)
+        self.scores = centred / centred.std(0)
+        """[tasks, columns]: the attributes as standard scores."""
+        self.weights = _even_weights(centred, coder.owner)
+        """[columns], adding up to 1."""
 
     def numbers(self, names: Iterable[object]) -> np.ndarray:
         given = pd.Index([names] if isinstance(names, str) else names).astype(str)
@@ -43,29 +48,44 @@ class Layout:
             raise InputError(f"The task {self.names[others[0]]!r} is not among the sources. Add it to them.")
         return np.searchsorted(self.sources, numbers)
 
-    @cached_property
-    def features(self) -> np.ndarray:
-        """[tasks, features]: a constant, then the leading principal components of an RBF kernel.
+    def reweighted(self, relevance: np.ndarray) -> np.ndarray:
+        """``weights``, moved towards the columns with much ``relevance``, which may have any scale."""
+        earned = self.weights * relevance
+        return (1 - TRUST) * self.weights + TRUST * earned / earned.sum() if earned.any() else self.weights
 
-        Smooth functions of the attributes are nearly linear in these. The components' variances add up to 1.
-        """
-        landmarks = self.points[np.random.default_rng(0).permutation(len(self.points))[:LANDMARKS]]
-        among, between = (
-            np.exp(-cdist(rows, landmarks, "sqeuclidean") / 2) for rows in (landmarks, self.points)
-        )
-        centring = np.eye(len(among)) - 1 / len(among)
-        values, vectors = np.linalg.eigh(centring @ among @ centring)
-        leading = np.flatnonzero(values > 1e-6)[::-1][: FEATURES - 1]
-        components = (between - between.mean(0)) @ (vectors[:, leading] / np.sqrt(values[leading]))
-        return np.c_[np.ones(len(components)), components / np.sqrt(components.var(0).sum())]
+    def points(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """[tasks, columns]. The mean squared distance between two tasks is 2."""
+        return self.scores * np.sqrt(self.weights if weights is None else weights)
 
 
-def _evenly_weighted(columns: np.ndarray, owner: np.ndarray) -> np.ndarray:
-    """Each attribute gets the same variance, shared with those that say the same: a maze has a dozen."""
-    centred = columns - columns.mean(0)
+def smooth_features(points: np.ndarray) -> np.ndarray:
+    """[tasks, features]: a constant, then the leading principal components of an RBF kernel on ``points``.
+
+    Smooth functions of the attributes are nearly linear in these. The components' variances add up to 1.
+    """
+    landmarks = points[np.random.default_rng(0).permutation(len(points))[:LANDMARKS]]
+    among, between = (np.exp(-cdist(rows, landmarks, "sqeuclidean") / 2) for rows in (landmarks, points))
+    among -= among.mean(0)
+    values, vectors = np.linalg.eigh(among - among.mean(1, keepdims=True))
+    leading = np.flatnonzero(values > 1e-6)[::-1][: FEATURES - 1]
+    components = (between - between.mean(0)) @ (vectors[:, leading] / np.sqrt(values[leading]))
+    return np.c_[np.ones(len(points)), components / np.sqrt(components.var(0).sum())]
+
+
+def told_numbers(values: pd.Series, kind: str) -> np.ndarray:
+    """What a planner is told, as floats with NaN for a failure."""
+    numbers = pd.to_numeric(values, errors="coerce").to_numpy(float, na_value=np.nan)
+    if (bad := ~np.isfinite(numbers) & values.notna().to_numpy()).any():
+        first = str(values[bad].iloc[0])
+        raise InputError(f"The {kind} {first!r} is not a finite number. Tell NaN for a failure.")
+    return numbers
+
+
+def _even_weights(centred: np.ndarray, owner: np.ndarray) -> np.ndarray:
+    """One share for each attribute, divided among those that say the same: a dozen describe one maze."""
     covariance = centred.T @ centred / len(centred)
     member = owner[:, None] == np.unique(owner)
     overlap = member.T @ covariance**2 @ member
-    size = np.sqrt(np.diag(overlap))
-    weights = 1 / (overlap / np.outer(size, size)).sum(1)
-    return centred * np.sqrt(weights / weights.sum() / (np.diag(covariance) @ member))[owner]
+    size, variance = np.sqrt(np.diag(overlap)), np.diag(covariance)
+    shares = 1 / (overlap / np.outer(size, size)).sum(1)
+    return variance * (member @ (shares / shares.sum() / (variance @ member)))

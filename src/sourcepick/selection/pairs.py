@@ -5,16 +5,15 @@ from numbers import Integral, Real
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from sourcepick.core.errors import InputError
-from sourcepick.core.table import TransferTable
 from sourcepick.selection.allocation import evenly, where_in_doubt
 from sourcepick.selection.belief import Belief
-from sourcepick.selection.layout import Layout
+from sourcepick.selection.layout import Layout, told_numbers
+from sourcepick.selection.surface import one_thread
 
-ROUNDS = 6
-OPENING = 0.3
+ROUNDS = 8
+OPENING = 0.15
 """The share of the budget that the first round spreads evenly over the sources."""
 
 
@@ -56,7 +55,7 @@ class PairPlanner:
         layout, spent = self._layout, int(self._told.sum())
         ahead = self._round_ends[self._round_ends > spent]
         # With one thread, sums are rounded alike on any number of cores.
-        with threadpool_limits(1):
+        with one_thread():
             cells = self._choose(ahead[0] - spent, spent) if len(ahead) else []
         source, target = np.divmod(np.sort(cells).astype(int), len(layout.names))
         self._waiting = len(cells) > 0
@@ -64,14 +63,14 @@ class PairPlanner:
 
     def tell(self, results: pd.DataFrame) -> None:
         """Takes source, target, benefit, for any pairs. Repeats are averaged, and NaN marks a pair that failed."""
-        measured = self._checked(results)
+        cells, benefit = self._cells(results), told_numbers(_column(results, "benefit"), "benefit")
         if results.empty and self._waiting:
             raise InputError(
                 "No results were told, so the planner would ask for the same pairs for ever. "
                 "Tell a benefit of NaN for a pair that cannot be measured."
             )
-        self._told.flat[self._cells(results)] = True
-        self._results = pd.concat([self._results, measured["benefit"].set_axis(self._cells(measured))])
+        self._told.flat[cells] = True
+        self._results = pd.concat([self._results, pd.Series(benefit, cells).dropna()])
 
     def _choose(self, count: int, spent: int) -> list[int]:
         layout, rng = self._layout, np.random.default_rng([self._seed, spent])
@@ -94,13 +93,15 @@ class PairPlanner:
         sources[source] = targets[target] = False
         return sources[:, None] | targets
 
-    def _checked(self, results: pd.DataFrame) -> pd.DataFrame:
-        tasks = pd.DataFrame({"task": self._layout.names})
-        return TransferTable(tasks, results, labels=("Tasks", "Pairs")).transfers
-
     def _cells(self, pairs: pd.DataFrame) -> np.ndarray:
-        layout, pairs = self._layout, self._checked(pairs.assign(benefit=0.0))
-        return layout.source_numbers(pairs["source"]) * len(layout.names) + layout.numbers(pairs["target"])
+        layout, source, target = self._layout, _column(pairs, "source"), _column(pairs, "target")
+        return layout.source_numbers(source) * len(layout.names) + layout.numbers(target)
+
+
+def _column(pairs: pd.DataFrame, name: str) -> pd.Series:
+    if not isinstance(pairs, pd.DataFrame) or name not in pairs:
+        raise InputError(f"Give the pairs as a DataFrame with a column {name!r}.")
+    return pairs[name]
 
 
 def as_count(budget: int | float, pairs: int) -> int:
