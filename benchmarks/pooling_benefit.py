@@ -83,7 +83,8 @@ FAMILIES = {
     "acrobot": Family("Acrobot-v1", 0.99, 80, noisy_swing, {
         "related": [{"LINK_MASS_1": 1.2}, {"LINK_MASS_2": 0.8}, {"LINK_LENGTH_1": 0.9}],
         "misleading rewards": [({}, negated), ({"LINK_MASS_1": 1.2}, lured)],
-        "misleading dynamics": [({}, swapped), {"LINK_MASS_2": 4.0, "LINK_LENGTH_1": 2.0}, {"AVAIL_TORQUE": [-0.1, 0.0, 0.1]}],
+        "misleading dynamics": [({}, swapped), {"LINK_MASS_2": 4.0, "LINK_LENGTH_1": 2.0},
+                                {"AVAIL_TORQUE": [-0.1, 0.0, 0.1]}],
     }),
 }  # fmt: skip
 

@@ -61,7 +61,8 @@ def beside_mushroom(rows):
     own = np.median(before + [seconds(ours)[1] for _ in range(3)])
     gap = np.abs(ours().q_values(log.obs[:5000]) - peer.approximator.predict(here[:5000])).max()
     print(
-        f"Linear FQI, {rows:,} rows: {own:.2f} CPU s against {theirs:.1f}, {theirs / own:.0f} times; Q differs by {gap:.0e}"
+        f"Linear FQI, {rows:,} rows: {own:.2f} CPU s against {theirs:.1f}, {theirs / own:.0f} times; "
+        f"Q differs by {gap:.0e}"
     )
 
 

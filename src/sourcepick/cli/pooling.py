@@ -100,10 +100,11 @@ def pool(
         return
     print(policy.summary())
     if policy.sources:
-        import pandas as pd
+        import numpy as np
 
         print()
-        print_table(pd.DataFrame(policy.account()["sources"]).round({"worth": 1}))
+        rows = [vars(verdict) | {"worth": round(verdict.worth, 0)} for verdict in policy.sources]
+        print_table({name: np.array([row[name] for row in rows]) for name in rows[0]})
 
 
 def _limits(given: list[str]) -> int | dict[str, int]:

@@ -49,7 +49,9 @@ def from_columns(
         raise InputError(
             f"{file} has no observations. Name them obs_0, obs_1 ... and next_obs_0 ... {listing}"
         )
-    ends = {part: flags(found[part]) for part in ("terminated", "truncated", "done") if part in found}
+    ends: dict[str, np.ndarray] = {
+        part: flags(found[part]) for part in ("terminated", "truncated", "done") if part in found
+    }
     obs, action = _stacked(here, numbers), numbers(found["action"])
     if not following and obs.ndim and action.ndim and len(obs) == len(action) + 1:
         obs, next_obs = obs[:-1], obs[1:]

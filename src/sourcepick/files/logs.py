@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import zipfile
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -53,7 +53,7 @@ def write_logs(logs: Transitions, path: str | os.PathLike[str]) -> None:
     """Write an .npz file that ``read_logs`` and ``pool`` read."""
     if Path(path).suffix.lower() != ".npz":
         raise InputError(f"Logs are written as npz. End {path} with .npz.")
-    arrays = {field: getattr(logs, field) for field in FIELDS} | {_ACTIONS: logs.actions}
+    arrays: dict[str, Any] = {field: getattr(logs, field) for field in FIELDS} | {_ACTIONS: logs.actions}
     with replacing(Path(path)) as scratch, scratch.open("wb") as file:
         np.savez(file, **arrays)
 

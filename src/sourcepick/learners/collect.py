@@ -30,7 +30,7 @@ def collect(
         raise InputError(f"rows must be at least 1, but is {rows}.")
     act, actions, rng = getattr(policy, "act", policy), int(env.action_space.n), np.random.default_rng(seed)
     chance = zip(rng.random(rows) < epsilon, rng.integers(actions, size=rows).tolist(), strict=True)
-    steps = []
+    steps: list[list[Any]] = []
     obs, _ = env.reset(seed=int(rng.integers(2**62)))
     for explores, random in chance:
         action = random if act is None or explores else act(obs)

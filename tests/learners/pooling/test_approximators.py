@@ -63,7 +63,10 @@ def test_the_default_is_exact_on_a_grid():
 
 
 def test_the_default_solves_the_chain(chain):
-    assert MODELS["M1"].reward_per_step(sp.pool(chain("M1"), gamma=0.95), np.random.default_rng(0)) > 0.74
+    assert (
+        MODELS["M1"].reward_per_step(sp.pool(chain("M1", 10_000), gamma=0.95), np.random.default_rng(0))
+        > 0.74
+    )
 
 
 def test_the_default_solves_cartpole_from_random_play(cart):

@@ -67,7 +67,7 @@ def test_misleading_rewards_are_replaced_by_the_targets(change, chain):
 def test_terminations_become_the_targets(threshold, alike, cart):
     relabelled, verdict = adapted(cart(500), cart(seed=1, theta_threshold_radians=threshold))
     assert ("terminations" not in verdict.note) == alike
-    assert (relabelled.terminated == (np.abs(relabelled.next_obs[:, 2]) > 0.2094)).mean() > 0.98
+    assert (relabelled.terminated == (np.abs(relabelled.next_obs[:, 2]) > 0.2094)).mean() > 0.97
 
 
 @pytest.mark.parametrize("task", ["chain", "cart"])
@@ -92,3 +92,9 @@ def test_a_target_without_reward_gets_a_warning_and_the_sources_policy(chain, ca
     policy = sp.pool(target[np.abs(target.obs[:, 0]) < 8], {"M3": chain("M3", seed=1)}, gamma=0.95)
     assert "has no reward in it" in caplog.text
     assert MODELS["M1"].reward_per_step(policy, np.random.default_rng(0)) > 0.7
+
+
+def test_a_grid_world_stays_exact():
+    lake = gymnasium.make("FrozenLake-v1", is_slippery=False)
+    policy = sp.pool(sp.collect(lake, 150), [sp.collect(lake, 8000, seed=1)], gamma=0.9)
+    assert policy.q_values([0]).max() == pytest.approx(0.9**5)

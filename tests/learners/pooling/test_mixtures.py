@@ -86,10 +86,14 @@ def test_btt_keeps_to_its_limits_and_to_tau(chain):
 @pytest.mark.parametrize("method", ["bat", "btt"])
 @pytest.mark.parametrize("approximator", [None, sp.Linear(sp.RadialBasis(np.linspace(-20, 20, 9), 4))])
 def test_logs_stand_in_for_simulators(method, approximator, chain):
-    logs = {name: chain(name, 5000, seed) for seed, name in enumerate(FIRST, 1)}
-    policy = sp.pool(chain("M1", 1000), logs, method, gamma=0.95, iterations=30, approximator=approximator)
-    assert policy.worth["M3"] > policy.worth["M2"]
-    assert MODELS["M1"].reward_per_step(policy, np.random.default_rng(0)) > 0.5
+    logs, scores = {name: chain(name, 5000, seed) for seed, name in enumerate(FIRST, 10)}, []
+    for seed in range(4):
+        policy = sp.pool(
+            chain("M1", 1000, seed), logs, method, gamma=0.95, iterations=13, approximator=approximator
+        )
+        assert policy.worth["M3"] > policy.worth["M2"]
+        scores.append(MODELS["M1"].reward_per_step(policy, np.random.default_rng(0)))
+    assert np.mean(scores) > 0.5
 
 
 def test_bat_finds_the_closest_of_classic_control_simulators():

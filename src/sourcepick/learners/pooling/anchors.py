@@ -12,16 +12,10 @@ from scipy.spatial import KDTree
 
 from sourcepick.core.transitions import Transitions
 from sourcepick.learners.pooling.fitting import Fit, QFunction
-from sourcepick.learners.pooling.geometry import Lookup, at_most, nearest, spread
+from sourcepick.learners.pooling.geometry import Lookup, at_most, is_discrete, nearest, spread
 
 _CORNERS = 8  # anchors that a value is interpolated from
 _SAME = 1e-9  # standard deviations within which two states are one
-
-
-def is_discrete(obs: np.ndarray) -> bool:
-    """Whether most observations are exact repeats of others."""
-    sample = obs[:: 1 + len(obs) // 20_000]
-    return 2 * len(np.unique(sample, axis=0)) <= len(sample)
 
 
 class AnchorQ(QFunction):
@@ -69,7 +63,7 @@ class AnchorFit(Fit):
             found.append(near + offset)
             offset += len(part)
         distance, self.near = np.hstack(distances), np.hstack(found)
-        rank = 0 if is_discrete(rows.obs) else min(k, distance.shape[1]) - 1
+        rank = 0 if is_discrete(max(parts, key=len)) else min(k, distance.shape[1]) - 1
         width = np.partition(distance, rank, axis=1)[:, rank, None] + _SAME
         self.closeness = (1 + (distance / width) ** 2 / 2) ** -5 * (rows.action[self.near] == action[:, None])
         landing = obs[:, None] + (rows.next_obs - rows.obs)[self.near]

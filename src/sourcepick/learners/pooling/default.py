@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from sourcepick.core.transitions import Transitions
-from sourcepick.learners.pooling.anchors import AnchorFit, is_discrete
+from sourcepick.learners.pooling.anchors import AnchorFit
 from sourcepick.learners.pooling.fitting import Approximator, Fit
-from sourcepick.learners.pooling.geometry import spread
+from sourcepick.learners.pooling.geometry import is_discrete, spread
 from sourcepick.learners.pooling.kernel import KernelFit
 
 
@@ -17,8 +17,8 @@ class Default(Approximator):
     max_rows = 200_000
 
     def start(self, parts: Sequence[Transitions], gamma: float, rng: np.random.Generator) -> Fit:
-        rows = Transitions.join(parts)
-        if np.isfinite(spread(rows.obs)).sum() <= 3 or is_discrete(rows.obs):
+        varying = np.isfinite(spread(*(part.obs for part in parts))).sum()
+        if varying <= 3 or is_discrete(max(parts, key=len)):
             return AnchorFit(parts, gamma, rng)
         return KernelFit(parts, gamma, rng)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sourcepick.core.transitions import Transitions
-from sourcepick.learners.pooling.geometry import Lookup, spread
+from sourcepick.learners.pooling.geometry import Lookup, is_discrete, spread
 from sourcepick.learners.pooling.kernel import KernelFeatures
 from sourcepick.learners.pooling.overlap import Overlap
 
@@ -68,6 +68,8 @@ class Comparison(NamedTuple):
     unit: np.ndarray
 
     def corrected(self, source: Transitions) -> Transitions:
+        if is_discrete(source):  # a shifted step would land between the states
+            return source
         return source.replace(
             next_obs=source.next_obs + self.unit * self.correction(source.obs, source.action)
         )
@@ -79,7 +81,9 @@ def compare(target: Transitions, overlap: Overlap, rng: np.random.Generator) -> 
     moving = unit > 0
     divisor = np.where(moving, unit, np.inf)
     actions = np.flatnonzero(overlap.lookup.holds)
-    means, variances = np.swapaxes([_local_steps(overlap.lookup, rows.obs, a) for a in actions], 0, 1)
+    means, variances = np.swapaxes(
+        [_local_steps(overlap.lookup, rows.obs, a) for a in actions.tolist()], 0, 1
+    )
     taken = actions.searchsorted(rows.action), np.arange(len(rows))
     errors = ((rows.next_obs - rows.obs - means[taken]) / divisor).clip(-_OUTLIER, _OUTLIER)
     correction = Correction(rows, errors, rng)

@@ -17,6 +17,12 @@ def spread(*samples: np.ndarray) -> np.ndarray:
     return scale
 
 
+def is_discrete(log: Transitions) -> bool:
+    """Whether most of the log's observations are exact repeats of others."""
+    sample = log.obs[:: 1 + len(log) // 20_000]
+    return 2 * len(np.unique(sample, axis=0)) <= len(sample)
+
+
 def at_most(count: int, total: int, rng: np.random.Generator) -> np.ndarray:
     """The positions of ``count`` random rows of ``total``, or of all of them, in order."""
     return np.arange(total) if total <= count else np.sort(rng.choice(total, count, replace=False))
@@ -53,7 +59,7 @@ class Lookup:
     def __call__(self, obs: np.ndarray, action: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """Distances and rows, both [n, k]. For an action that the log lacks, rows of any action."""
         distance, found = np.empty((len(obs), k)), np.empty((len(obs), k), dtype=np.intp)
-        for taken in np.flatnonzero(np.bincount(action)):
+        for taken in np.flatnonzero(np.bincount(action)).tolist():
             rows, tree = self._tree(taken)
             asked = action == taken
             distance[asked], positions = nearest(tree, obs[asked] / self.scale, k)

@@ -1,8 +1,8 @@
 """Kernel ridge regression for observations of several dimensions, where neighbours are too far apart to trust.
 
 Q(x, a) = floor + v(x) + u_a(x), with Gaussian kernels on a few hundred centres. The actions share v, so that the
-errors of their fits mostly cancel. The ridge pulls Q towards a low value (the backups' lower quartile, or the worst ending), so the policy shuns
-states that the logs do not cover.
+errors of their fits mostly cancel. The ridge pulls Q towards a low value (the backups' lower quartile, or the worst
+ending), so the policy shuns states that the logs do not cover.
 """
 
 from collections.abc import Sequence

@@ -23,7 +23,7 @@ class RewardModel:
     def __call__(self, rows: Transitions, source: int) -> np.ndarray:
         """The rewards for that source's ``rows``, which know their own source's reward exactly."""
         reward = np.full(len(rows), self.constant)
-        for index in np.flatnonzero(self.coefficients):
+        for index in np.flatnonzero(self.coefficients).tolist():
             reward += self.coefficients[index] * (
                 rows.reward if index == source else self.predictors[index](rows)
             )
@@ -84,7 +84,8 @@ def _forward_selection(columns: np.ndarray, reward: np.ndarray) -> np.ndarray:
     A column that helps only by chance would bring its rewards to states that the target has not seen. So each
     must remove a tenth of the remaining error, and more than chance would.
     """
-    coefficients, chosen = np.zeros(columns.shape[1]), []
+    coefficients = np.zeros(columns.shape[1])
+    chosen: list[int] = []
     if np.ptp(reward) == 0:
         return coefficients
     x, y = (columns - columns.mean(axis=0)) / spread(columns), reward - reward.mean()
