@@ -5,6 +5,7 @@ included, against a plain script that trains, evaluates and saves as much.
 """
 
 import argparse
+import gc
 import os
 import subprocess
 import sys
@@ -55,7 +56,8 @@ for g in (8, 12):
 
 
 def ours(name: str, env: str, steps: int) -> None:
-    agent = load_learner(name, {}).start(partial(load_family(env).make, {}), seed=0)
+    settings = {"exploration_steps": steps // 10} if name == "dqn" else {}  # the library's own schedule
+    agent = load_learner(name, settings).start(partial(load_family(env).make, {}), seed=0)
     for piece in np.diff(np.linspace(0, steps, 21).astype(int)):
         agent.train(Budget(steps=int(piece)))
 
@@ -64,8 +66,11 @@ def bare(name: str, env: str, steps: int) -> None:
     import stable_baselines3 as sb3
     from stable_baselines3.common.vec_env import DummyVecEnv
 
+    from sourcepick.learners.sb3.agent import Isolation
+
+    seed = Isolation(0).seed  # Both sides then do the very same arithmetic.
     envs = DummyVecEnv([partial(gymnasium.make, env, disable_env_checker=True)])
-    getattr(sb3, name.upper())("MlpPolicy", envs, seed=0, device="cpu").learn(steps, log_interval=None)
+    getattr(sb3, name.upper())("MlpPolicy", envs, seed=seed, device="cpu").learn(steps, log_interval=None)
 
 
 def command(*arguments: str) -> None:
@@ -78,6 +83,7 @@ def cpu_seconds(work: Callable[[], None]) -> float:
     def clock() -> float:
         return time.process_time() + os.times().children_user + os.times().children_system
 
+    gc.collect()
     started = clock()
     work()
     return clock() - started
@@ -96,7 +102,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", help="not used")
     parser.add_argument("--quick", action="store_true", help="training alone, with 2 pairs")
-    quick = parser.parse_args().quick
+    parser.add_argument("--pairs", type=int, default=12, help="of the comparisons of training alone")
+    parser.add_argument("--training-only", action="store_true")
+    arguments = parser.parse_args()
+    quick = arguments.quick
     if not find_spec("stable_baselines3"):
         print("Skipped: this needs the extra sb3.")
         return
@@ -104,8 +113,10 @@ def main() -> None:
     for work in (ours, bare):
         work("dqn", "CartPole-v1", 200)  # Pays for imports.
     for case in ("ppo", "Pendulum-v1", 2048), ("sac", "Pendulum-v1", 200), ("dqn", "CartPole-v1", 2000):
-        compare(f"training {case[0]}", partial(ours, *case), partial(bare, *case), 2 if quick else 12)
-    if not quick:
+        compare(
+            f"training {case[0]}", partial(ours, *case), partial(bare, *case), 2 if quick else arguments.pairs
+        )
+    if not (quick or arguments.training_only):
         measure = partial(command, "-m", "sourcepick", "measure", ".", "--workers", "1")
         compare("the measure command", measure, partial(command, "-c", SCRIPT), 3)
 

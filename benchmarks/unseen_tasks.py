@@ -10,6 +10,7 @@ import shutil
 import tempfile
 from importlib.resources import files
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +18,19 @@ import pandas as pd
 
 import sourcepick as sp
 from sourcepick.core.intervals import mean_interval
+from sourcepick.study.lab import Lab
+from sourcepick.study.settings import Settings
+
+CURVES = 2
+"""The held-out tasks whose scratch curves are shown."""
 
 
 def interval(values: np.ndarray) -> str:
     return "{:.0f} [{:.0f}, {:.0f}]".format(*mean_interval(values))
+
+
+def is_zero_shot(settings: Settings) -> bool:
+    return settings.measure.target_steps == 0
 
 
 def held_out(grid: dict[str, list[float]], count: int) -> list[dict[str, float]]:
@@ -50,14 +60,18 @@ def benchmark(template: str, work: Path, repeats: int, count: int, workers: int 
         shutil.copytree(known, grown)
     pd.concat([sources, targets]).to_csv(grown / "all.csv", index=False)
     (grown / "study.toml").write_text(re.sub(r"(?s)\[family\.grid].*?\n\n", 'tasks = "all.csv"\n\n', text))
-    sp.measure(grown, workers)
-    report(template, sp.Study(grown), list(sources["task"]), targets.set_index("task"), picks)
+    names = list(sources["task"])
+    with Lab(grown, workers) as lab:
+        # A zero-shot study learns nothing on a target, so the scratch curve is that of its training as a source.
+        trained = [*names, *list(picks)[:CURVES]] if is_zero_shot(lab.settings) else names
+        lab.measure(lambda: product(names, picks), trained, picks)
+    report(template, sp.Study(grown), names, targets.set_index("task"), picks)
 
 
 def report(
     title: str, study: sp.Study, sources: list[str], targets: pd.DataFrame, picks: dict[str, str]
 ) -> None:
-    zero_shot = study.settings.measure.target_steps == 0
+    zero_shot = is_zero_shot(study.settings)
 
     def jumpstarts(target: str, source: str) -> np.ndarray:
         gains = study.curve(target, source).returns - study.curve(target).returns
@@ -81,13 +95,12 @@ def report(
             f"  recommended minus random, interval over {name}: {interval((picked - random).mean(axis=axis))}"
         )
 
-    print("  return on the held-out tasks")
-    started = np.mean([study.curve(target, source).returns[:, 0] for target, source in picks.items()], axis=0)
-    print(f"    recommended source, before any training: {interval(started)}")
-    curves = [study.source_curve(target) for target in picks]
-    returns = np.mean([curve.returns for curve in curves], axis=0)
-    for point, trained in enumerate(curves[0].trained):
-        print(f"    from scratch, after {trained} {curves[0].unit}: {interval(returns[:, point])}")
+    for target, source in list(picks.items())[:CURVES]:
+        started = study.curve(target, source).returns[:, 0]
+        print(f"  return on {target}, from the recommended source before any training: {interval(started)}")
+        curve = study.source_curve(target) if zero_shot else study.curve(target)
+        for trained, returns in zip(curve.trained, curve.returns.T, strict=True):
+            print(f"    from scratch, after {trained} {curve.unit}: {interval(returns)}")
 
 
 def main() -> None:

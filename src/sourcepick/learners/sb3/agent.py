@@ -96,7 +96,7 @@ class ModelAgent(Agent):
             if "to satisfy the constraint" not in str(error):  # How torch refuses a distribution of NaN.
                 raise
             raise DivergedError("The policy's output is no longer finite. Lower learning_rate.") from error
-        if not all(parameter.isfinite().all() for parameter in self.model.policy.parameters()):
+        if not all(np.isfinite(each.detach().numpy()).all() for each in self.model.policy.parameters()):
             raise DivergedError("The network's weights are no longer finite. Lower learning_rate.")
         return Effort(self._meter.episodes, self._meter.steps)
 
