@@ -1,6 +1,7 @@
 """The default method: check each source against the target's rows, make it fit them, and weigh it by its worth."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -33,6 +34,9 @@ def adapt(
     kept = dict(zip(kept, relabel_ends(target, list(kept.values()), alike), strict=True))
     notes = {name: [verdict.note] for name, verdict in verdicts.items()}
     for name, same in zip(kept, alike, strict=True):
+        verdicts[name] = replace(
+            verdicts[name], worth=verdicts[name].worth * len(kept[name]) / len(sources[name])
+        )
         notes[name] += [] if same else ["it ends elsewhere, so terminations were relabelled"]
 
     # Rewards may be rare, so they are fitted on many more rows than dynamics are.
@@ -48,7 +52,7 @@ def adapt(
             if not (coefficient or np.allclose(reward, kept[name].reward, atol=1e-9 * np.abs(reward).max())):
                 notes[name].append("rewards were relabelled")
             kept[name] = kept[name].replace(reward=reward)
-    return kept, [Verdict(v.source, v.rows, v.worth, "; ".join(notes[v.source])) for v in verdicts.values()]
+    return kept, [replace(verdict, note="; ".join(notes[name])) for name, verdict in verdicts.items()]
 
 
 def _judge(

@@ -26,6 +26,12 @@ class EndRule:
             return np.zeros((len(next_obs), k), dtype=bool)
         return self.ended[nearest(self.tree, next_obs * self.weights, k)[1]]
 
+    def relabel(self, rows: Transitions) -> Transitions:
+        """The rows with this rule's endings, less those that start where it would have ended the episode."""
+        reached = rows[~self.votes(rows.obs, 1)[:, 0]]
+        reached = reached if len(reached) else rows
+        return reached.replace(terminated=self.votes(reached.next_obs, 1)[:, 0])
+
 
 def _relevance(log: Transitions) -> np.ndarray:
     """[d] how often a terminated row's neighbour along a dimension terminated too, against the best dimension."""
@@ -52,7 +58,4 @@ def relabel_ends(
     rule = EndRule(
         Transitions.join([target, *(source for source, same in zip(sources, alike, strict=True) if same)])
     )
-    return [
-        source if same else source.replace(terminated=rule.votes(source.next_obs, 1)[:, 0])
-        for source, same in zip(sources, alike, strict=True)
-    ]
+    return [source if same else rule.relabel(source) for source, same in zip(sources, alike, strict=True)]
