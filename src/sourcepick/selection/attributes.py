@@ -42,9 +42,12 @@ class Number:
         return np.log(np.maximum(values, self.least / 100) + self.shift)
 
     def code(self, column: pd.Series) -> Coded:
-        values = column.to_numpy(float, na_value=np.nan)[:, None]
-        scores = np.clip((self._warp(values) - self.centre) / self.spread, -REACH, REACH)
-        return Coded(np.nan_to_num(values, nan=self.mean), np.nan_to_num(scores), scores)
+        values = column.to_numpy(float)[:, None]
+        scores, blank = (
+            ((self._warp(values) - self.centre) / self.spread).clip(-REACH, REACH),
+            np.isnan(values),
+        )
+        return Coded(np.where(blank, self.mean, values), np.where(blank, 0.0, scores), scores)
 
 
 class Category:

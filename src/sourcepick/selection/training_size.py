@@ -54,4 +54,5 @@ def loss_by_training_size(
         raise InputError("Too few pairs are measured to draw loss against training tasks. Measure more.")
     points = [(*key, *mean_interval(np.array(values))) for key, values in losses.items()]
     frame = pd.DataFrame(points, columns=["model", "tasks", "loss", "low", "high"])
+    frame["low"] = frame["low"].clip(lower=0)
     return frame.sort_values("tasks", kind="stable", ignore_index=True)

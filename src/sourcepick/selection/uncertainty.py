@@ -32,6 +32,7 @@ class Errors:
         self.errors = benefit[rows] - predicted
         sources, targets = pairs.shape
         size = np.abs(self.errors) + 1e-9 * (np.abs(benefit).max() or 1.0)
+        size = np.minimum(size, 3 * np.quantile(size, 0.9))  # the far tail has no bearing on an 80% interval
 
         typical = np.median(group_means(pairs.target, size, targets))
         own = typical + group_means(pairs.target, size - typical, targets, prior=2)
@@ -54,7 +55,7 @@ class Errors:
         target_factor = np.exp(self.by_target.left_out())[pairs.target]
         self.scores = self.errors / (target_factor * prediction_factor * source_factor)
         # Errors on one target go together, so the sample is as small as the number of targets.
-        tail = max((1 - LEVEL) / 2 - 0.4 / (targets + 1), 0)
+        tail = max((1 - LEVEL) / 2 - 0.25 / (targets + 1), 0)
         low, high = np.quantile(self.scores, [tail, 1 - tail])
         self.low, self.high = min(low, 0), max(high, 0)
 
