@@ -22,8 +22,8 @@ def test_a_plane_is_pruned_to_one_model_without_the_idle_feature():
 def test_it_follows_a_kink_that_no_line_can():
     rng = np.random.default_rng(1)
     features, new = rng.uniform(-1, 1, (2, 1000, 2))
-    model = M5P().fit(features, np.abs(features[:, 0]) + (features[:, 1] > 0))
-    assert np.median(np.abs(model.predict(new) - np.abs(new[:, 0]) - (new[:, 1] > 0))) < 0.03
+    model = M5P(smoothing=0).fit(features, np.abs(features[:, 0]) + (features[:, 1] > 0))
+    assert np.median(np.abs(model.predict(new) - np.abs(new[:, 0]) - (new[:, 1] > 0))) < 1e-9
 
 
 def test_smoothing_blends_a_leaf_with_its_parent_by_quinlans_formula():
