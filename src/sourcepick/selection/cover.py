@@ -82,7 +82,10 @@ def _expected_gain(
         return np.zeros(len(layout.sources))
     scores = (scores - np.nanmean(scores)) / unit
     best, draws = np.nanmax(scores, axis=0), imagine(layout, trained, tasks, _filled(scores), rng)
-    return np.mean([np.maximum(drawn - best, 0).mean(1) for drawn in draws], axis=0)
+    # Many tasks that share the top score have hit a cap on the return, which no policy will pass.
+    capped = np.sum(best > best.max() - 0.02) > max(len(best) / 10, 2)
+    cap = best.max() if capped else np.inf
+    return np.mean([(np.clip(drawn, best, cap) - best).mean(1) for drawn in draws], axis=0)
 
 
 def _novelty(layout: Layout, trained: np.ndarray) -> np.ndarray:

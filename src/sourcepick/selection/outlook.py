@@ -3,22 +3,23 @@
     score[s, t] = level[t] - fade[s, t] + quality[s] · stakes[t] + shape[s] · φ(t) + noise[t]
 
 Fade grows with the distance between the two tasks. Quality and each coefficient of shape are Gaussian processes
-over the source's attributes. A handful of policies cannot fix their kernels, so those are drawn too.
+over the source's attributes and ease. A few policies cannot fix their kernels, so those are drawn too.
 """
 
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.optimize import nnls
 from scipy.spatial.distance import cdist
 
+from sourcepick.selection.closeness import nonnegative_solve
 from sourcepick.selection.layout import Layout, smooth_features
 
 DRAWS = 96
-KERNELS = 512
+KERNELS = 256
+EASE = 0.08
+"""The weight of how well the trained policies do on a task, where all attributes together have 1."""
 FREE_MEAN = 30.0
 """The prior variance of a process's mean, which is as good as unknown."""
-P = dict(shape=1.5, mix=(1, 1, 1), temper=1.0, prof=1.0, gls=2.0, ridge=0.02, reach=-0.7, pow=1.0)
 
 
 def imagine(
@@ -39,17 +40,14 @@ def imagine(
     squares = np.sum((rest - quality[:, None] - shapes @ basis.T) ** 2, axis=0) / (len(trained) - 1)
     noise = np.sqrt((squares + squares.mean()) / 2)
 
-    # An attribute along which the policies trade places is likely to shape what training on it gives.
-    relevance = np.sum((_interaction(scores) @ layout.scores[tasks]) ** 2, axis=0)
-    processes = Processes(
-        layout.scores[layout.sources], layout.reweighted(relevance ** P["pow"]), trained, rng
-    )
+    columns, weights = _predictors(layout, tasks, scores)
+    processes = Processes(columns[layout.sources], weights, trained, rng)
     qualities = processes.draws(quality[:, None], rng)
     for drawn, shape in zip(
         qualities, processes.draws(shapes - np.outer(quality, stretch), rng), strict=True
     ):
         luck = noise * rng.standard_normal(len(tasks))
-        yield (drawn * stretch + P["prof"] * shape) @ basis.T + drawn + (level + luck) - fade
+        yield (drawn * stretch + shape) @ basis.T + drawn + (level + luck) - fade
 
 
 class Processes:
@@ -60,11 +58,11 @@ class Processes:
 
     def __init__(self, points: np.ndarray, weights: np.ndarray, known: np.ndarray, rng: np.random.Generator):
         self.points, self.known = points, points[known]
-        scattered = rng.gamma(P["shape"], size=(KERNELS, len(weights))) * weights
+        scattered = rng.gamma(1.5, size=(KERNELS, len(weights))) * weights
         self.scales = np.sqrt(scattered / scattered.sum(1, keepdims=True))
-        self.linear, self.smooth, identity = rng.dirichlet(P["mix"], KERNELS).T
+        self.linear, self.smooth, identity = rng.dirichlet(np.ones(3), KERNELS).T
         self.identity = identity + 1e-3
-        self.narrowness = np.exp(rng.normal(P["reach"], 0.8, KERNELS))
+        self.narrowness = np.exp(rng.normal(-0.7, 0.8, KERNELS))
         among = np.array([self._between(self.known, kernel) for kernel in range(KERNELS)])
         among += self.identity[:, None, None] * np.eye(len(known))
         self.inverse, self.log_size = np.linalg.inv(among), np.linalg.slogdet(among)[1]
@@ -83,13 +81,24 @@ class Processes:
             lengths = self.points**2 @ self.scales[kernel] ** 2
             prior = FREE_MEAN + self.linear[kernel] * lengths + self.smooth[kernel] + self.identity[kernel]
             variance = np.maximum(prior - np.vecdot(between @ self.inverse[kernel], between), 0)
-            luck = P["temper"] * np.sqrt(squares[kernel] / (count + 1)) * rng.standard_normal(processes)
+            luck = np.sqrt(squares[kernel] / (count + 1)) * rng.standard_normal(processes)
             yield between @ solved[kernel] + np.outer(np.sqrt(variance), luck)
 
     def _between(self, points: np.ndarray, kernel: int) -> np.ndarray:
         first, second = points * self.scales[kernel], self.known * self.scales[kernel]
         nearness = np.exp(-self.narrowness[kernel] * cdist(first, second, "sqeuclidean"))
         return FREE_MEAN + self.linear[kernel] * first @ second.T + self.smooth[kernel] * nearness
+
+
+def _predictors(layout: Layout, tasks: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """What may foretell a task's worth as a source, [all tasks, columns], and each column's weight.
+
+    An attribute counts for more if the policies trade places along it. The last column is the task's ease.
+    """
+    relevance = np.sum((_interaction(scores) @ layout.scores[tasks]) ** 2, axis=0)
+    ease = np.zeros(len(layout.names))
+    ease[tasks] = scores.mean(0) - scores.mean()
+    return np.c_[layout.scores, ease / (ease.std() + 1e-9)], np.r_[layout.reweighted(relevance), EASE]
 
 
 def _fade(sources: np.ndarray, tasks: np.ndarray, trained: np.ndarray, scores: np.ndarray) -> np.ndarray:
@@ -99,11 +108,11 @@ def _fade(sources: np.ndarray, tasks: np.ndarray, trained: np.ndarray, scores: n
     terms = _interaction(np.dstack([np.abs(sources[trained, None] - tasks), far[trained]]))
     losses, quality = -_interaction(scores), scores.mean(1) - scores.mean()
     # A good policy leads a poor one by more where stakes are high, which looks like fading and is not.
-    kept = (1 + P["gls"] * (quality @ quality) / (losses.var() + 1e-12)) ** -0.5
+    kept = (1 + 2 * (quality @ quality) / (losses.var() + 1e-12)) ** -0.5
     discount = np.eye(len(trained)) - (1 - kept) * np.outer(quality, quality) / (quality @ quality + 1e-12)
     terms, losses = np.tensordot(discount, terms, 1).reshape(scores.size, -1), (discount @ losses).ravel()
-    ridge = np.sqrt(P["ridge"] * len(tasks)) * np.eye(terms.shape[1])
-    slopes = nnls(np.r_[terms, ridge], np.r_[losses, np.zeros(len(ridge))])[0]
+    # One policy's scores are far from independent, so the ridge grows with their number.
+    slopes = nonnegative_solve(terms.T @ terms + len(tasks) / 2 * np.eye(terms.shape[1]), terms.T @ losses)
     return cdist(sources * slopes[:-2], tasks * slopes[:-2], "cityblock") + far @ slopes[-2:]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sourcepick.core.errors import InputError
-from sourcepick.selection.allocation import evenly, where_in_doubt
+from sourcepick.selection.allocation import evenly, panel, where_in_doubt
 from sourcepick.selection.belief import Belief
 from sourcepick.selection.layout import Layout, told_numbers
 from sourcepick.selection.surface import one_thread
@@ -81,11 +81,13 @@ class PairPlanner:
         useful[np.arange(len(layout.sources)), layout.sources] = False
         if not useful.any():
             return evenly(free, self._told, count, rng)
+        kept = useful & panel(self._allowed, self._told, self.budget, np.random.default_rng(self._seed))
+        useful = kept if kept.any() else useful
         other = layout.sources[source] != target
         if spent < self._round_ends[0] or means[other].nunique() < 2:
             return evenly(useful, self._told, count, rng)
         belief = Belief(layout, source[other], target[other], means.to_numpy()[other])
-        return where_in_doubt(belief, useful, self._told, count, rng)
+        return where_in_doubt(belief, useful, count, rng)
 
     def _failing(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         """[sources, targets]: the pairs of a source, or a target, that failed repeatedly and never worked."""
