@@ -81,18 +81,38 @@ def trial(settings: Settings, folder: Path, source: Stage, target: Stage) -> tup
 
 
 def _project(agent: Agent, schedule: Schedule, limit: float) -> float:
-    """Train in doubling spells. The last spell sets the pace, as episodes change in length with learning."""
-    trained, spent, pace = 0, 0.0, 0.0
-    while trained < schedule.length and spent < limit:
-        started = time.perf_counter()
-        effort = agent.train(Budget(**{schedule.unit: min(max(trained, 1), schedule.length - trained)}))
-        seconds, amount = time.perf_counter() - started, max(getattr(effort, schedule.unit), 1)
-        trained, spent, pace = trained + amount, spent + seconds, seconds / amount
-    games: list[float] = []
-    while len(games) < 10 and sum(games) < TARGET_SECONDS / 3:
-        started = time.perf_counter()
-        agent.evaluate(1, len(games))
-        games.append(time.perf_counter() - started)
     chooses = schedule.keep == "best" or schedule.patience is not None
     evaluations = len(schedule.points) + (schedule.evaluations if chooses else bool(schedule.keep))
-    return spent + max(schedule.length - trained, 0) * pace + evaluations * schedule.games * fmean(games)
+    # Budgets in steps go with deep learners, which update only once in thousands of steps.
+    training = _training_seconds(agent, schedule, 3 * limit if schedule.unit == "steps" else limit)
+    return training + evaluations * _evaluation_seconds(agent, schedule.games)
+
+
+def _training_seconds(agent: Agent, schedule: Schedule, limit: float) -> float:
+    """Train in doubling spells. The last two set the pace, as episodes change in length with learning."""
+    trained, spent = [0], [0.0]
+    while trained[-1] < schedule.length and spent[-1] < limit:
+        started = time.perf_counter()
+        effort = agent.train(
+            Budget(**{schedule.unit: min(max(trained[-1], 1), schedule.length - trained[-1])})
+        )
+        trained.append(trained[-1] + max(getattr(effort, schedule.unit), 1))
+        spent.append(spent[-1] + time.perf_counter() - started)
+    if trained[-1] >= schedule.length:
+        return spent[-1]
+    since = max(len(trained) - 3, 0)
+    return spent[-1] + (schedule.length - trained[-1]) * (spent[-1] - spent[since]) / (
+        trained[-1] - trained[since]
+    )
+
+
+def _evaluation_seconds(agent: Agent, games: int) -> float:
+    """Games are timed in a group, since a learner may play them side by side."""
+    group, times = min(games, 16), []
+    for seed in range(0, 16, group):
+        started = time.perf_counter()
+        agent.evaluate(group, seed)
+        times.append(time.perf_counter() - started)
+        if sum(times) > TARGET_SECONDS:
+            break
+    return fmean(times) * games / group
