@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 
 from sourcepick.selection.effects import group_means
-from sourcepick.selection.folds import inner_folds
+from sourcepick.selection.folds import hold_out, inner_folds
 from sourcepick.selection.models import Model, predict
 from sourcepick.selection.ranker import Pairs, Ranker, SelfValidating
 from sourcepick.selection.surface import TargetTrend
@@ -84,6 +84,11 @@ def learn_errors(model: Model, ranker: Ranker, pairs: Pairs, benefit: np.ndarray
         return Errors(pairs, benefit, ranker.held_out, seed)
     held_out = np.full(len(pairs), np.nan)
     for held in inner_folds(pairs, 4, np.random.default_rng(seed)):
-        test, train = np.flatnonzero(held[pairs.target]), np.flatnonzero(~held[pairs.target])
-        held_out[test] = predict(model.fit(pairs.take(train), benefit[train], seed), pairs.take(test))
+        fold = hold_out(pairs, held)
+        if len(fold.train) and len(fold.test):
+            held_out[fold.test_rows] = predict(
+                model.fit(fold.train, benefit[fold.train_rows], seed), fold.test
+            )
+    if np.isnan(held_out).all():  # too few pairs to leave a task out, so assume that nothing was learned
+        held_out[:] = benefit.mean()
     return Errors(pairs, benefit, held_out, seed)
