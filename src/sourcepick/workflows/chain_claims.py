@@ -85,8 +85,8 @@ def _above(scores: pd.DataFrame, claim: str, better: str, worse: str, sizes: lis
 def _no_harm(scores: pd.DataFrame) -> Iterator[Claim]:
     """Claims of no difference, which hold if the interval is within 0.02, about 3% of the best score."""
     for claim, other in (
-        ("M6-M9: with many target samples, BTT does no worse than no transfer", "none"),
-        ("M6-M9: BTT ends no worse with 10,000 samples a source than with 5,000", "M6-M9 BTT 5000"),
+        ("M6-M9: with many target samples, BTT is within 0.02 of no transfer", "none"),
+        ("M6-M9: BTT with 10,000 samples a source ends within 0.02 of 5,000", "M6-M9 BTT 5000"),
     ):
         gain = scores["M6-M9 BTT 10000"][5000] - scores[other][5000]
         yield claim, "Figure 4", f"{_interval(gain)} at 5,000 samples", _positive(gain + 0.02)

@@ -31,9 +31,9 @@ _ON_SECOND: dict[str, dict[str, Any]] = {
     "BTT 5000": {"method": "btt", "limits": 5000},
 }
 RATES = {
-    "L": ("AST: estimation error of one iteration", -0.5),
-    "S": ("BAT: root of the excess transfer error (T = 64)", -0.25),
-    "T": ("BAT: root of the excess transfer error (S = 3,000)", -0.5),
+    "L": ("AST: estimation error", -0.5),
+    "S": ("BAT: √ excess transfer error (T = 64)", -0.25),
+    "T": ("BAT: √ excess transfer error (S = 3,000)", -0.5),
 }
 
 
