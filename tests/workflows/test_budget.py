@@ -49,3 +49,17 @@ def test_a_raised_budget_reuses_all_that_is_stored(toy_study, budgeted):
 def test_a_budget_too_small_to_learn_from_is_refused(toy_study, call):
     with pytest.raises(sp.InputError, match="too small to learn from"):
         call(toy_study(budget=3, **QUICK).folder)
+
+
+def test_rounds_of_other_tasks_are_not_replayed(toy_study, budgeted):
+    study = toy_study(budget=20, noise=0.2, **QUICK)
+    shutil.copy(budgeted.folder / "results.sqlite", study.folder)
+    sp.measure(study.folder)
+    assert len(pairs_of(study)) == 20
+
+
+def test_pairs_that_cover_stored_count_towards_the_budget(toy_study):
+    study = toy_study(budget=30, **QUICK)
+    sp.cover_study(study.folder, 2)
+    sp.measure(study.folder)
+    assert sp.Study(study.folder).status().transfers.done == 30

@@ -51,7 +51,7 @@ def reproduce(
     ],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to keep the runs and figures.")],
     scale: Annotated[
-        str | None, typer.Option(help="For pacman: small, reduced or full.  [default: reduced]")
+        str | None, typer.Option(help="For pacman: small, reduced or full.  [default: as before, or reduced]")
     ] = None,
     runs: Annotated[int | None, typer.Option(min=2, help="For chain.  [default: 100]")] = None,
     workers: Workers = None,
@@ -71,7 +71,7 @@ def reproduce(
         if paper == "pacman":
             from sourcepick.workflows.reproduce_pacman import reproduce_pacman
 
-            result = reproduce_pacman(folder, scale or "reduced", workers, scheduler, progress)
+            result = reproduce_pacman(folder, scale, workers, scheduler, progress)
         else:
             from sourcepick.workflows.reproduce_chain import reproduce_chain
 

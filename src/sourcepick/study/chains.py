@@ -55,13 +55,15 @@ class ChainTrainer:
         stages = [(task, Schedule(self.unit, length, 1, 1, "last")) for task, length in links]
         repeats = range(first_repeat, first_repeat + self.repeats)
         runs: list[Run] = []
+        if links and self.lab.settings.measure.policies:  # the first stage goes on from the user's own policy
+            runs = [self.lab.plan.source(links[0][0].name, repeat) for repeat in repeats]
+            self.lab.play("Training stages", runs.__iter__)
         for task, schedule in [*stages, (self.target, on_target)]:
             runs = self.lab.plan.runs(task, schedule, repeats, runs)
             self.lab.play("Training stages", runs.__iter__)
-        curve = read_curve(self.lab.store, runs)
-        if len(curve.returns) < self.repeats:
-            raise InputError(f"A run of the curriculum failed: {self.lab.tally.failures[-1]}")
-        return curve
+            if self.lab.tally.failures:  # without it, the arms would no longer be paired
+                raise InputError(f"A run of the curriculum failed: {self.lab.tally.failures[0]}")
+        return read_curve(self.lab.store, runs)
 
     def _area(self, links: Links) -> float:
         """Up to a constant factor: evaluations are evenly spaced."""

@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,7 +20,19 @@ def start_cluster(settings: ClusterSettings, folder: Path) -> Iterator[Any]:
     submit = {"slurm": "sbatch", "htcondor": "condor_submit"}[settings.kind]
     if shutil.which(submit) is None:
         raise InputError(f"[cluster] needs `{submit}`. Run this on a login node, or remove the section.")
-    with make_cluster(settings, folder) as cluster:
+    try:
+        cluster = make_cluster(settings, folder)
+    except (ValueError, OSError) as error:
+        raise InputError(f"Cannot start the cluster: {error}. Check the [cluster] section.") from None
+    with cluster:
+        if settings.kind == "slurm":  # Dask would only log a refused job, and wait for ever
+            trial = subprocess.run(
+                [submit, "--test-only"], input=cluster.job_script(), capture_output=True, text=True
+            )
+            if trial.returncode:
+                raise InputError(
+                    f"Slurm refuses the job: {trial.stderr.strip()}. Check the [cluster] section."
+                )
         cluster.adapt(minimum_jobs=settings.jobs, maximum_jobs=settings.jobs)
         yield cluster
 

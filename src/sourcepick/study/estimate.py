@@ -73,7 +73,7 @@ def trial(settings: Settings, folder: Path, source: Stage, target: Stage) -> tup
             target_seconds.append(
                 time.perf_counter() - started + _project(agent, target.schedule, TARGET_SECONDS)
             )
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(
             f"A trial from [{source.task.name}] to [{target.task.name}] failed: {describe_failure(error)}"
         ) from None

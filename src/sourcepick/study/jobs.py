@@ -69,7 +69,7 @@ def inspect_study(settings: Settings, folder: Path, tasks: Sequence[Declared]) -
         return workbench(settings, folder).inspect(tasks)
     except InputError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"The study's code failed before any training: {describe_failure(error)}") from None
 
 
@@ -80,16 +80,20 @@ def play_job(job: Job) -> list[Result | str]:
     for stage, origin in job.runs:
         try:
             outcomes.append(bench.play(stage, job.weights.get(origin)))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             outcomes.append(describe_failure(error))
-    if changed := edited(job.files, job.folder):
+    if changed := edited({**job.files, **job.setup.module_files}, job.folder):
         raise InputError(
             f"{changed[0]} was edited while the study ran. Run the command again to use the new file."
+        )
+    if late := bench.untracked_code(job.setup):
+        raise InputError(
+            f"{late[0]} is imported too late to be tracked for edits. List it in `files` under [family]."
         )
     return outcomes
 
 
-def describe_failure(error: Exception) -> str:
+def describe_failure(error: BaseException) -> str:
     if isinstance(error, DivergedError):
         return f"diverged: {error}"
     if isinstance(error, InputError):

@@ -69,7 +69,7 @@ class Lab:
         with ExitStack() as stack:
             self.store = stack.enter_context(closing(Store(self.folder)))  # a newer format is refused here
             if not dry_run:
-                stack.enter_context(_lock(self.folder))
+                stack.enter_context(lock(self.folder))
             self.local = stack.enter_context(closing(LocalExecutor(workers)))
             setup, entries = self._inspect(self._declared)
             self.plan = Plan(self.settings, setup, list(zip(self._declared, entries, strict=True)))
@@ -178,7 +178,7 @@ class Lab:
         return Job(self.settings, self.plan.setup, self.folder, files, stages, weights)
 
 
-def _lock(folder: Path) -> Any:
+def lock(folder: Path) -> Any:
     """The system releases the lock when its holder ends, however it ends."""
     try:
         return filelock.FileLock(folder / ".lock").acquire(blocking=False)

@@ -21,6 +21,8 @@ class Setup:
     modules: dict[str, str]
     """Digests of the user's modules that lie outside the study's folder."""
     versions: dict[str, str]
+    module_files: Files = field(default_factory=dict)
+    """The same digests, by those modules' paths on the machine that measured."""
 
 
 @dataclass(frozen=True)

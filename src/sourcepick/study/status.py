@@ -43,7 +43,7 @@ def stored_plan(settings: Settings, folder: Path, store: Store) -> tuple[Plan | 
     if (note := store.note(setup_key(settings))) is None:
         return None, []
     setup = Setup(**note)
-    if changed := edited(setup.files, folder):
+    if changed := edited({**setup.files, **setup.module_files}, folder):
         return None, changed
     tasks = []
     for task in declared:

@@ -5,7 +5,7 @@ import random
 import sys
 import time
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,8 @@ import gymnasium
 import numpy as np
 
 from sourcepick.core.errors import InputError
-from sourcepick.core.learner import Agent, Weights
+from sourcepick.core.learner import Agent, Budget, Weights
+from sourcepick.core.plugins import names_code
 from sourcepick.core.task import Parameters
 from sourcepick.families.load import load_family
 from sourcepick.files.archive import read_archive
@@ -32,7 +33,7 @@ _LIBRARIES = ("sourcepick", "numpy", "numba", "gymnasium", "stable_baselines3", 
 class Workbench:
     def __init__(self, settings: Settings, folder: Path) -> None:
         self.settings, self.folder = settings, folder
-        self._open_envs = ExitStack()
+        self._open_envs, self._modules_checked = ExitStack(), 0
         self.family = load_family(settings.family.name, folder)
         self.learner = load_learner(settings.learner.name, settings.learner.given, self.family, folder)
 
@@ -50,6 +51,10 @@ class Workbench:
             if entry.policy_file:
                 with self._open_envs:
                     self._try_policy(entry.policy_file, entry.parameters)
+        if names_code(self.settings.learner.name):
+            # A taste of training loads what the learner imports late. Its faults are for the runs to report.
+            with self._open_envs, suppress(Exception, SystemExit):
+                self.learner.start(partial(self._make, entries[0].parameters), 0).train(Budget(1, 2))
         return self._setup(), entries
 
     def start(self, stage: Stage, weights: Weights | None) -> Agent:
@@ -96,9 +101,22 @@ class Workbench:
         files = file_digests([*beside, *(self.folder / name for name in family.files)], self.folder)
         settings = _plain({**learner.given, **self.learner.settings()})
         identity = digest(family.name, learner.name, self.learner.version, settings, files, modules)
+        libraries = versions(tuple(name for name in _LIBRARIES if name in sys.modules))
         return Setup(
-            identity, settings, files, modules, versions(tuple(n for n in _LIBRARIES if n in sys.modules))
+            identity, settings, files, modules, libraries, {str(code[n]): modules[n] for n in modules}
         )
+
+    def untracked_code(self, setup: Setup) -> list[str]:
+        """The user's modules that playing has imported and that the setup's digest does not cover."""
+        if len(sys.modules) == self._modules_checked:
+            return []
+        code = users_modules([self.settings.family.name, self.settings.learner.name])
+        beside = file_digests(
+            (path for path in code.values() if path.is_relative_to(self.folder)), self.folder
+        )
+        untracked = sorted(beside.keys() - setup.files.keys())
+        self._modules_checked = 0 if untracked else len(sys.modules)
+        return untracked
 
     def _entry(self, task: Declared) -> Entry:
         try:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import pandas as pd
 
 from sourcepick.selection.pairs import PairPlanner
-from sourcepick.study.benefit import parse_benefit
+from sourcepick.study.benefit import Measure, parse_benefit
 from sourcepick.study.lab import Lab
 from sourcepick.study.plan import Pair, planned_pairs
-from sourcepick.study.results import read_gains, task_frame
+from sourcepick.study.results import read_gains, read_scores, task_frame
 from sourcepick.study.runs import digest
 
 
@@ -19,9 +19,17 @@ def measure_on_budget(lab: Lab) -> None:
     """
     plan, settings = lab.plan, lab.settings
     planner = planner_for(lab)
-    note = digest("round", plan.setup.digest, settings.seed, plan.source_schedule, plan.target_schedule)
-    noted = [(s, t) for s, t in lab.store.note(note) or () if s in plan.sources and t in plan.tasks]
-    pairs = sorted({*noted, *_benefits(lab).index})
+    tasks = sorted((name, task.digest) for name, task in plan.tasks.items())
+    note = digest("rounds", plan.setup.digest, tasks, settings.seed, settings.measure.model_dump())
+    stored = read_scores(plan, lab.store, _measure(lab), plan.sources)[["source", "target"]].drop_duplicates()
+    pairs = sorted(
+        (source, target)
+        for source, target in {
+            *map(tuple, lab.store.note(note) or ()),
+            *stored.itertuples(index=False, name=None),
+        }
+        if source != target or settings.measure.self_transfer
+    )
     trained: set[str] = set()
     learned: set[str] = set()
     chosen: list[Pair] = []
@@ -50,16 +58,13 @@ def planner_for(lab: Lab) -> PairPlanner:
     )
 
 
-def _benefits(lab: Lab) -> pd.Series:
-    measure = parse_benefit(lab.settings.measure.benefit, lab.plan.target_schedule.points)
-    return (
-        read_gains(lab.plan, lab.store, measure)
-        .groupby(["source", "target"], observed=True)["benefit"]
-        .mean()
-    )
+def _measure(lab: Lab) -> Measure:
+    return parse_benefit(lab.settings.measure.benefit, lab.plan.target_schedule.points)
 
 
 def _told(lab: Lab, pairs: Sequence[Pair]) -> pd.DataFrame:
     """NaN for a pair whose runs all failed."""
-    wanted = pd.MultiIndex.from_tuples(pairs, names=["source", "target"])
-    return _benefits(lab).reindex(wanted).reset_index()
+    gains = read_gains(lab.plan, lab.store, _measure(lab)).groupby(["source", "target"], observed=True)[
+        "benefit"
+    ]
+    return gains.mean().reindex(pd.MultiIndex.from_tuples(pairs, names=["source", "target"])).reset_index()

@@ -122,7 +122,7 @@ def _training_size(sizes: pd.DataFrame, result: Evaluation) -> Claim:
 def _second_stage(chain: Curriculum) -> Claim:
     against_best_stage = chain.comparison().tail(len(chain.chain)).sort_values("gain").iloc[0]
     gain, low, high = against_best_stage[["gain", "low", "high"]]
-    verdict = "does not hold" if low > 0 else "holds on this target"
+    verdict = _verdict(-high, -low)
     return (
         "Two stages are no better than the better one alone",
         "Figure 8",

@@ -18,7 +18,7 @@ from sourcepick.report import figures, reproduction, style
 from sourcepick.selection.noise import noise_ceiling
 from sourcepick.selection.training_size import loss_by_training_size
 from sourcepick.selection.validation import evaluate
-from sourcepick.study.lab import Lab, Progress, Tally
+from sourcepick.study.lab import Lab, Progress, Tally, lock
 from sourcepick.study.results import read_curve
 from sourcepick.study.runs import Schedule
 from sourcepick.study.study import Study
@@ -57,7 +57,7 @@ class Reproduction:
 
 def reproduce_pacman(
     folder: Path | str,
-    scale: str = "reduced",
+    scale: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -97,15 +97,17 @@ def reproduce_pacman(
     return Reproduction(found, paths, lab.tally)
 
 
-def write_study(folder: Path, scale: str) -> None:
-    if scale not in SCALES:
+def write_study(folder: Path, scale: str | None) -> None:
+    """With no scale, that of the folder's study stays. So does a [cluster] section that the user has appended."""
+    if scale is not None and scale not in SCALES:
         raise unknown("scale", scale, SCALES)
-    path = folder / "study.toml"
-    ours = {name: _toml(*sections) for name, sections in SCALES.items()}
-    if path.exists() and path.read_bytes() not in [text.encode() for text in ours.values()]:
+    path, texts = folder / "study.toml", {name: _toml(*sections) for name, sections in SCALES.items()}
+    present = path.read_text(encoding="utf-8", errors="replace") if path.exists() else texts["reduced"]
+    study, heading, cluster = present.partition("[cluster]")
+    if study.strip() not in map(str.strip, texts.values()):
         raise InputError(f"{folder} holds another study, or an edited one. Choose another folder.")
-    with replacing(path) as scratch:
-        scratch.write_bytes(ours[scale].encode())
+    with replacing(path) as scratch, lock(folder):
+        scratch.write_text((texts[scale] if scale else study) + heading + cluster, encoding="utf-8")
 
 
 def _toml(grid: dict[str, Any], measure: dict[str, Any]) -> str:
