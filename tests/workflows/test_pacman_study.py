@@ -82,3 +82,18 @@ def test_a_study_and_a_policy_of_format_1_still_open():
     pd.testing.assert_frame_equal(gains, pd.read_csv(old / "expected.csv"), check_dtype=False)
     weights = sp.load_policy(old / "policy.npz").weights()["weights"]
     np.testing.assert_array_equal(weights, sp.Study(old).policy("ghosts=1")["weights"])
+
+
+def test_the_shipped_table_takes_a_new_maze(tmp_path):
+    sp.init_study("pacman-table", tmp_path)
+    shutil.copy(MAZES / "2.txt", tmp_path / "mine.txt")
+    table = sp.read_table(tmp_path)
+    assert (len(table.tasks), len(table.attributes), len(table.transfers), table.gains) == (
+        192,
+        17,
+        36_672,
+        True,
+    )
+    task = {"maze": "mine.txt", "ghost_type": "random", "slowdown": 4, "ghosts": 2}
+    (advice,) = sp.recommend(tmp_path, task, model="nearest")
+    assert advice.ranking["source"][0] == "maze=2 ghost_type=random slowdown=4 ghosts=2"
