@@ -46,7 +46,7 @@ WRITERS = {
     ),
     "indexed.csv": lambda r, path: frame(r).to_csv(path),
     "named.csv": lambda r, path: (
-        frame(r, ("x", "v", "angle", "spin")).assign(note="a").to_csv(path, index=False)
+        frame(r, ("x", "v", "angle", "spin")).assign(note="a", next_action=0).to_csv(path, index=False)
     ),
     "shuffled.csv": lambda r, path: (
         frame(r).iloc[:, ::-1].rename(columns=str.upper).to_csv(path, index=False)
@@ -91,6 +91,10 @@ def test_next_observations_come_from_the_following_rows_but_not_across_episodes(
         (lambda t: t.rename(columns={"action": "action_0"}), "discrete"),
         (lambda t: t.drop(columns="next_obs_3"), "'obs_3' has no counterpart"),
         (lambda t: t.drop(columns="obs_3"), "'next_obs_3' has no counterpart"),
+        (
+            lambda t: t.rename(columns={"obs_3": "omega", "next_obs_3": "next_omga"}),
+            "'next_omga' has no counterpart",
+        ),
         (lambda t: t.drop(columns="reward"), "no column 'reward'"),
         (lambda t: t.drop(columns="terminated"), "no column 'terminated'"),
         (lambda t: t[:0], "empty"),
@@ -133,3 +137,16 @@ def test_a_dataset_that_minari_wrote(rows, tmp_path, monkeypatch):
     )
     with pytest.raises(sp.InputError, match="does not record"):
         sp.read_logs(tmp_path / "cart-v0")
+
+
+def test_episodes_may_be_named_by_text(tmp_path):
+    (tmp_path / "log.csv").write_text(
+        "episode,obs,action,reward,terminated\na,1,0,0,0\na,2,0,0,0\nb,7,0,0,0\nb,8,0,0,0\n"
+    )
+    read = sp.read_logs(tmp_path / "log.csv")
+    assert np.hstack([read.obs, read.next_obs]).tolist() == [[1, 2], [7, 8]]
+
+
+def test_writing_keeps_the_names_of_the_columns(rows, tmp_path):
+    write_logs(rows.replace(columns=tuple("wxyz")), tmp_path / "log.npz")
+    assert sp.read_logs(tmp_path / "log.npz").columns == tuple("wxyz")

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import sourcepick as sp
@@ -62,3 +63,31 @@ def test_degenerate_logs_still_give_a_policy(method, dimensions):
 def test_files_are_named_by_stem_unless_stems_collide():
     assert list(name_sources(["a/x.csv", "a/y.npz"])) == ["x", "y"]
     assert list(name_sources(["a/x.csv", "b/x.csv"])) == ["a/x.csv", "b/x.csv"]
+
+
+def test_partly_matching_columns_in_another_order_are_refused(rows):
+    with pytest.raises(sp.InputError, match="with c in another place"):
+        sp.pool(rows.replace(columns=tuple("abcd")), [rows.replace(columns=tuple("cdaz"))], gamma=0.5)
+
+
+def test_the_targets_own_file_is_no_source():
+    with pytest.raises(sp.InputError, match="the target's own log"):
+        sp.pool("real.npz", ["sim.npz", "./real.npz"], gamma=0.5)
+
+
+def test_attributes_may_be_a_series(rows, tmp_path):
+    tasks = pd.DataFrame({"task": list("abcde"), "size": range(5)})
+    pairs = tasks.merge(tasks, how="cross").set_axis(["source", "i", "target", "j"], axis=1)
+    tasks.to_csv(tmp_path / "tasks.csv", index=False)
+    pairs.assign(benefit=-pairs.pop("i"))[["source", "target", "benefit"]].to_csv(
+        tmp_path / "transfers.csv", index=False
+    )
+    policy = sp.pool(
+        rows,
+        {"e": rows, "a": rows},
+        gamma=0.5,
+        study=tmp_path,
+        attributes=pd.Series({"size": 1}),
+        shortlist=1,
+    )
+    assert policy.worth["a"] > policy.worth["e"] == 0

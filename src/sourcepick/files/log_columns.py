@@ -19,6 +19,7 @@ _SPELLINGS = {
     "done": ("done", "dones"),
     "episode": ("episode", "episodes", "episodeid"),
 }
+_OTHERS = {key for keys in _SPELLINGS.values() for key in keys}
 _OBSERVATION = re.compile(r"(?i)\s*(observations?|obs|states?)($|[^a-z])")
 
 Reader = Callable[[str], np.ndarray]
@@ -29,9 +30,9 @@ def _key(name: str) -> str:
 
 
 def from_columns(
-    file: str, names: Iterable[str], numbers: Reader, flags: Reader, done: str | None
+    file: str, names: Iterable[str], numbers: Reader, flags: Reader, labels: Reader, done: str | None
 ) -> Transitions:
-    """``numbers`` and ``flags`` read the column of a given name."""
+    """``numbers``, ``flags`` and ``labels`` read the column of a given name."""
     spelt = {_key(name): name for name in names}
     found = {part: spelt[key] for part, keys in _SPELLINGS.items() for key in reversed(keys) if key in spelt}
     listing = f"It has: {', '.join(list(spelt.values())[:30])}."
@@ -64,7 +65,7 @@ def from_columns(
     rows = Transitions(
         obs, action, numbers(found["reward"]), next_obs, *_ends(file, ends, done), name=file, columns=columns
     )
-    return rows if following else _with_next(rows, numbers(found["episode"]) if "episode" in found else None)
+    return rows if following else _with_next(rows, labels(found["episode"]) if "episode" in found else None)
 
 
 def _observations(spelt: dict[str, str], file: str) -> tuple[list[str], list[str]]:
@@ -77,7 +78,9 @@ def _observations(spelt: dict[str, str], file: str) -> tuple[list[str], list[str
     unpaired += [
         name
         for key, name in spelt.items()
-        if key.startswith(("nextobs", "nextstate")) and name not in pairs.values()
+        if re.match(r"(?i)\s*next(obs|state|[\W_])", name)
+        and name not in pairs.values()
+        and key[4:] not in _OTHERS
     ]
     if unpaired:
         raise InputError(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import zipfile
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from sourcepick.files.sheets import Sheet
 
 _MEANINGS = ("terminated", "truncated")
-_ACTIONS = "n_actions"
+_ACTIONS, _COLUMNS = "n_actions", "columns"
 
 
 def read_logs(
@@ -46,14 +47,18 @@ def read_logs(
     from sourcepick.files.sheets import read_sheet
 
     sheet = read_sheet(path, expect=("action", "reward"), text=(), decimal=decimal)
-    return from_columns(str(path), sheet.columns, lambda name: _numbers(sheet, name), sheet.flags, done)
+    readers = partial(_numbers, sheet), sheet.flags, lambda name: sheet.text(name).to_numpy()
+    return from_columns(str(path), sheet.columns, *readers, done)
 
 
 def write_logs(logs: Transitions, path: str | os.PathLike[str]) -> None:
     """Write an .npz file that ``read_logs`` and ``pool`` read."""
     if Path(path).suffix.lower() != ".npz":
         raise InputError(f"Logs are written as npz. End {path} with .npz.")
-    arrays: dict[str, Any] = {field: getattr(logs, field) for field in FIELDS} | {_ACTIONS: logs.actions}
+    arrays: dict[str, Any] = {field: getattr(logs, field) for field in FIELDS} | {
+        _ACTIONS: logs.actions,
+        _COLUMNS: np.array(logs.columns, dtype=str),
+    }
     with replacing(Path(path)) as scratch, scratch.open("wb") as file:
         np.savez(file, **arrays)
 
@@ -61,8 +66,13 @@ def write_logs(logs: Transitions, path: str | os.PathLike[str]) -> None:
 def _read_npz(path: Path, done: str | None) -> Transitions:
     try:
         with np.load(path, allow_pickle=False) as archive:
-            logs = from_columns(str(path), archive.files, archive.__getitem__, archive.__getitem__, done)
-            return logs.replace(actions=max(logs.actions, int(archive.get(_ACTIONS, 0))))
+            read = archive.__getitem__
+            logs = from_columns(str(path), archive.files, read, read, read, done)
+            columns = tuple(map(str, archive.get(_COLUMNS, ())))
+            return logs.replace(
+                actions=max(logs.actions, int(archive.get(_ACTIONS, 0))),
+                columns=columns if len(columns) == logs.obs.shape[1] else logs.columns,
+            )
     except InputError:
         raise
     except (OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile) as error:

@@ -89,7 +89,9 @@ def _no_harm(scores: pd.DataFrame) -> Iterator[Claim]:
         ("M6-M9: BTT with 10,000 samples a source ends within 0.02 of 5,000", "M6-M9 BTT 5000"),
     ):
         gain = scores["M6-M9 BTT 10000"][5000] - scores[other][5000]
-        yield claim, "Figure 4", f"{_interval(gain)} at 5,000 samples", _positive(gain + 0.02)
+        sides = {_positive(0.02 + gain), _positive(0.02 - gain)}
+        verdict = next(word for word in ("does not hold", "inconclusive", "holds") if word in sides)
+        yield claim, "Figure 4", f"{_interval(gain)} at 5,000 samples", verdict
 
 
 def _mixtures(bat: np.ndarray, btt: np.ndarray) -> Iterator[Claim]:
@@ -106,13 +108,13 @@ def _mixtures(bat: np.ndarray, btt: np.ndarray) -> Iterator[Claim]:
 
 
 def _rates(errors: pd.DataFrame) -> Iterator[Claim]:
-    """The exponent of the mean error, with a jackknife interval. A bound holds unless the error falls more slowly."""
+    """The exponent of the mean error, with a jackknife interval. One that matches the bound's is inconclusive."""
     for size, (label, rate) in RATES.items():
         values, runs = errors[size].to_numpy(), len(errors)
         means = np.vstack([values.mean(axis=0), (values.sum(axis=0) - values) / (runs - 1)])
         whole, *others = np.polyfit(np.log(errors[size].columns.to_numpy(float)), np.log(means.T), 1)[0]
         slopes = runs * whole - (runs - 1) * np.array(others)
-        verdict = "does not hold" if mean_interval(slopes)[1] > rate else "holds"
+        verdict = _positive(rate - slopes)
         yield (
             f"{label} falls at least as fast as its bound in {size}",
             f"exponent {rate}",

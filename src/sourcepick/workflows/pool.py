@@ -66,6 +66,11 @@ def pool(
         )
     if not named and method in ("ast", "bat", "btt"):
         raise InputError(f"{method} needs at least one source. Give one, or use the method target-only.")
+    if own := [name for name, given in named.items() if _same_file(given, target)]:
+        raise InputError(
+            f"The source {own[0]} is the target's own log, {target}. Leave it out of the sources."
+        )
+    attributes = None if attributes is None else dict(attributes)
     if (study is None) != (attributes is None):
         raise InputError("A shortlist needs both a study and the target's attributes. Give both, or neither.")
     if not isinstance(approximator, Approximator):
@@ -90,12 +95,17 @@ def name_sources(sources: Sequence[Given]) -> dict[str, Given]:
     if isinstance(sources, Transitions | Simulator | str | os.PathLike):
         sources = [sources]
     paths = {i: Path(given) for i, given in enumerate(sources) if isinstance(given, str | os.PathLike)}
-    if len({path.resolve() for path in paths.values()}) < len(paths):
+    if _same_file(*sources):
         raise InputError("The same file is given twice as a source. Give each once.")
     names = {i: path.name if path.is_dir() else path.stem for i, path in paths.items()}
     if len(set(names.values())) < len(names):
         names = {i: str(path) for i, path in paths.items()}
     return {names.get(i, f"source {i + 1}"): given for i, given in enumerate(sources)}
+
+
+def _same_file(*given: Given) -> bool:
+    paths = [Path(each).resolve() for each in given if isinstance(each, str | os.PathLike)]
+    return len(set(paths)) < len(paths)
 
 
 def _read(given: Given, done: str | None, decimal: str | None) -> Transitions | Simulator:

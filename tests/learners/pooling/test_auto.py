@@ -98,3 +98,27 @@ def test_a_grid_world_stays_exact():
     lake = gymnasium.make("FrozenLake-v1", is_slippery=False)
     policy = sp.pool(sp.collect(lake, 150), [sp.collect(lake, 8000, seed=1)], gamma=0.9)
     assert policy.q_values([0]).max() == pytest.approx(0.9**5)
+
+
+def test_noisy_sensors_do_not_count_against_a_clean_simulator(cart):
+    real, rng = cart(300), np.random.default_rng(0)
+    first, second = rng.normal(0, 0.2 * real.obs.std(axis=0), (2, *real.obs.shape))
+    assert (
+        adapted(real.replace(obs=real.obs + first, next_obs=real.next_obs + second), cart(seed=1))[1].worth
+        > 300
+    )
+
+
+def test_a_noisier_source_is_worth_less(chain):
+    worth = [adapted(chain("M1", 500), chain(ChainModel(noise=noise), seed=1))[1].worth for noise in (0.1, 3)]
+    assert worth[0] > 1000 > worth[1] == 0
+
+
+def test_an_identical_stochastic_source_is_worth_more_than_the_target():
+    worths = [
+        adapted(sp.collect("FrozenLake-v1", 300, seed=seed), sp.collect("FrozenLake-v1", 4000, seed=9))[
+            1
+        ].worth
+        for seed in range(5)
+    ]
+    assert np.median(worths) > 300

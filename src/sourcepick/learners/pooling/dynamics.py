@@ -43,8 +43,8 @@ class Correction:
         self.table = vectors @ (inverse[best].T * moments)
         self.noise = risk.min(axis=0)
         """[d] the mean squared error that remains on new rows."""
-        self.size = ((design @ self.table) ** 2).mean(axis=0) + self.noise * rows.actions / len(rows)
-        """[d] the mean squared difference, including as much as could hide in the noise."""
+        self.size = ((design @ self.table) ** 2).mean(axis=0)
+        """[d] the mean squared difference."""
 
     def __call__(self, obs: np.ndarray, action: np.ndarray) -> np.ndarray:
         blocks = [slice(start, start + 8192) for start in range(0, len(obs), 8192)]
@@ -58,7 +58,7 @@ class Correction:
 
 class Comparison(NamedTuple):
     mismatch: float
-    """b²: the squared difference in the steps' mean, plus that in their standard deviation. Or, if greater, that
+    """b²: the squared difference in the steps' mean, plus the source's excess noise. Or, if greater, that
     in the actions' push, relative to the push: ½ where one is 2.6 times the other."""
     own_error: float
     """The squared error in the mean step that the target's rows leave by themselves."""
@@ -88,7 +88,7 @@ def compare(target: Transitions, overlap: Overlap, rng: np.random.Generator) -> 
     errors = ((rows.next_obs - rows.obs - means[taken]) / divisor).clip(-_OUTLIER, _OUTLIER)
     correction = Correction(rows, errors, rng)
     source_noise = np.minimum(variances[taken] / divisor**2, _OUTLIER).mean(axis=0)
-    mismatch = correction.size + (np.sqrt(correction.noise) - np.sqrt(source_noise)) ** 2
+    sampling = source_noise / _neighbours(rows)  # the error of the source's local means, which is no mismatch
 
     # The target's steps should follow the push that the source credits to each action.
     push = ((means[taken] - means.mean(axis=0)) / divisor).clip(-_OUTLIER, _OUTLIER)
@@ -99,12 +99,19 @@ def compare(target: Transitions, overlap: Overlap, rng: np.random.Generator) -> 
     changes = np.array([correction(rows.obs, np.full(len(rows), action)) for action in actions])
     change = changes[taken] - changes.mean(axis=0)
     sizes = [(values**2).sum(axis=1).mean() for values in (change, push, push + change)]
-    push_mismatch = sizes[0] / (2 * np.sqrt(sizes[1] * sizes[2]) + _SLIGHT)
+    push_mismatch = (sizes[0] - sampling.sum()) / (2 * np.sqrt(sizes[1] * sizes[2]) + _SLIGHT)
 
     steps = (target.next_obs - target.obs) / divisor
     near = Lookup(target, spread(target.obs)).others(np.flatnonzero(overlap.covered), _OWN_NEIGHBOURS)[1]
     alone = ((steps[overlap.covered] - steps[near].mean(axis=1)).clip(-_OUTLIER, _OUTLIER) ** 2).mean(axis=0)
     own_error = np.maximum(alone - correction.noise, alone / (_OWN_NEIGHBOURS + 1))
+
+    # Noise that only the target has, such as its sensors', is no fault of the source's, unless the target's own
+    # rows can predict it.
+    noisier = (np.sqrt(source_noise) - np.sqrt(correction.noise)).clip(0) ** 2
+    unexplained = (correction.noise - alone).clip(0)
+    hidden = correction.noise * rows.actions / len(rows)  # as much as the target's rows could fail to show
+    mismatch = (correction.size - sampling).clip(0) + hidden + noisier + unexplained
     count = max(moving.sum(), 1)
     return Comparison(
         max(mismatch.sum() / count, push_mismatch), own_error.sum() / count, bool(opposed), correction, unit
@@ -117,10 +124,14 @@ def _unit(target: Transitions, source: Transitions) -> np.ndarray:
     return np.where(ours > 0, ours, theirs)
 
 
+def _neighbours(log: Transitions) -> int:
+    return max(16, 4 * (log.obs.shape[1] + 1))
+
+
 def _local_steps(lookup: Lookup, obs: np.ndarray, action: int) -> tuple[np.ndarray, np.ndarray]:
     """The mean and the variance, both [n, d], of the log's step at ``obs``, by local linear regression."""
     log, dimensions = lookup.log, obs.shape[1]
-    k = max(16, 4 * (dimensions + 1))
+    k = _neighbours(log)
     near = lookup(obs, np.full(len(obs), action), k)[1]
     x, y = (log.obs[near] - obs[:, None]) / lookup.scale, log.next_obs[near] - log.obs[near]
     centre, mean = x.mean(axis=1, keepdims=True), y.mean(axis=1, keepdims=True)

@@ -61,8 +61,14 @@ def _like(target: Transitions, source: Transitions) -> Transitions:
             f"{source.name} has observations of {source.obs.shape[1]} dimensions, but those of the target "
             f"({target.name}) have {target.obs.shape[1]}. All logs need observations of the same shape."
         )
-    if source.columns == target.columns or set(source.columns) != set(target.columns):
+    pairs = zip(source.columns, target.columns, strict=False)
+    if not (moved := [theirs for theirs, ours in pairs if theirs != ours and theirs in target.columns]):
         return source
+    if set(source.columns) != set(target.columns):
+        raise InputError(
+            f"{source.name} has the columns {', '.join(source.columns)}, but the target ({target.name}) has "
+            f"{', '.join(target.columns)}, with {moved[0]} in another place. Give them the same names."
+        )
     order = [source.columns.index(column) for column in target.columns]
     return source.replace(
         obs=source.obs[:, order], next_obs=source.next_obs[:, order], columns=target.columns
