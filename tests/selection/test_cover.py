@@ -111,3 +111,12 @@ def test_bad_scores_are_refused_and_leave_no_trace(source, scores, message):
     with pytest.raises(InputError, match=message):
         cover.tell(source, scores)
     assert cover.ask() == "001"
+
+
+def test_integer_task_ids_come_back_as_integers():
+    tasks = pd.DataFrame({"x": [3, 1, 2]}, pd.Index([30, 10, 20], name="task"))
+    cover = Cover(tasks)
+    source = cover.ask()
+    assert source == 20
+    cover.tell(source, tasks["x"])
+    assert cover.assignment().to_numpy().tolist() == [[30, 20, 3], [10, 20, 1], [20, 20, 2]]

@@ -183,3 +183,12 @@ def test_bad_results_are_refused_and_leave_no_trace(spoil, message):
     with pytest.raises(InputError, match=message):
         planner.tell(spoil(measure(asked, matrix)))
     pd.testing.assert_frame_equal(planner.ask(), asked)
+
+
+def test_integer_task_ids_come_back_as_integers():
+    tasks = pd.DataFrame({"task": [30, 10, 20, 40], "x": [3, 1, 2, 4]})
+    planner = PairPlanner(tasks, 8, sources=[10, 30, 40])
+    pairs = planner.ask()
+    assert set(pairs["source"]) == {10, 30, 40}
+    planner.tell(pairs.assign(benefit=pairs["target"].map(tasks.set_index("task")["x"])))
+    assert pairs["target"].isin(tasks["task"]).all() and planner.ask().empty

@@ -1,6 +1,7 @@
 """Choosing a few tasks to train, so that the best of their policies serves every task well."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,8 +28,8 @@ class Cover:
         self._layout, self._seed = Layout(tasks, sources), seed
         self._told: dict[int, pd.Series] = {}
 
-    def ask(self) -> str:
-        """The name of the task to train next."""
+    def ask(self) -> Any:
+        """The name of the task to train next, as ``tasks`` has it: a number stays a number."""
         layout, (trained, scores) = self._layout, self._scores()
         if len(trained) == len(layout.sources):
             raise InputError(
@@ -38,9 +39,9 @@ class Cover:
         with one_thread():
             gain = _expected_gain(layout, trained, scores, rng)
         order = np.lexsort((rng.random(len(gain)), _novelty(layout, trained).round(9), gain))
-        return layout.names[layout.sources[order[~np.isin(order, trained)][-1]]]
+        return layout.labels[layout.sources[order[~np.isin(order, trained)][-1]]]
 
-    def tell(self, source: str, scores: pd.Series) -> None:
+    def tell(self, source: Any, scores: pd.Series) -> None:
         """How the policy trained on ``source`` does on each task: a Series by task name, higher being better.
 
         Tasks may be missing or NaN, all of them if the training failed. Repeats are averaged.
@@ -57,11 +58,11 @@ class Cover:
     def assignment(self) -> pd.DataFrame:
         """task, source, score: the best policy for each task. Both are missing where none has a score."""
         layout, (trained, scores) = self._layout, self._scores()
-        frame = pd.DataFrame(scores, layout.names[layout.sources[trained]], layout.names).dropna(
+        frame = pd.DataFrame(scores, layout.labels[layout.sources[trained]], layout.labels).dropna(
             axis=1, how="all"
         )
         best = pd.DataFrame({"source": frame.idxmax(), "score": frame.max()} if frame.size else None)
-        return best.reindex(index=layout.names, columns=["source", "score"]).reset_index()
+        return best.reindex(index=layout.labels, columns=["source", "score"]).reset_index()
 
     def _scores(self) -> tuple[np.ndarray, np.ndarray]:
         """The trained sources' positions, and their scores [trained, tasks]."""

@@ -23,6 +23,9 @@ class Layout:
     def __init__(self, tasks: pd.DataFrame, sources: Iterable[str] | None = None) -> None:
         attributes = plain_attributes(checked_tasks(tasks).set_index("task"))
         self.names = attributes.index
+        given = tasks["task"] if "task" in tasks else tasks.index.get_level_values("task")
+        self.labels = pd.Index(np.asarray(given), name="task")
+        """The names as the caller has them, which need not be text."""
         self.sources = np.arange(len(attributes)) if sources is None else np.unique(self.numbers(sources))
         if not len(self.sources):
             raise InputError("There is no task to transfer from. List at least one.")

@@ -51,7 +51,7 @@ class PairPlanner:
         self._round_ends = np.linspace(opening, self.budget, ROUNDS).round().astype(int)
 
     def ask(self) -> pd.DataFrame:
-        """The pairs to measure next (source, target), and none once the budget is spent."""
+        """The pairs to measure next (source, target), named as in ``tasks``, and none once the budget is spent."""
         layout, spent = self._layout, int(self._told.sum())
         ahead = self._round_ends[self._round_ends > spent]
         # With one thread, sums are rounded alike on any number of cores.
@@ -59,7 +59,9 @@ class PairPlanner:
             cells = self._choose(ahead[0] - spent, spent) if len(ahead) else []
         source, target = np.divmod(np.sort(cells).astype(int), len(layout.names))
         self._waiting = len(cells) > 0
-        return pd.DataFrame({"source": layout.names[layout.sources[source]], "target": layout.names[target]})
+        return pd.DataFrame(
+            {"source": layout.labels[layout.sources[source]], "target": layout.labels[target]}
+        )
 
     def tell(self, results: pd.DataFrame) -> None:
         """Takes source, target, benefit, for any pairs. Repeats are averaged, and NaN marks a pair that failed."""

@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from sourcepick.core.errors import InputError
-from sourcepick.core.intervals import mean_interval
 from sourcepick.core.table import TransferTable
 from sourcepick.selection.folds import Fold, task_folds
 from sourcepick.selection.models import Model, find_model, predict
 from sourcepick.selection.pairs import PairPlanner, as_count, least_pairs
 from sourcepick.selection.ranker import Pairs, measured_pairs
-from sourcepick.selection.scoring import score_targets, summarise
+from sourcepick.selection.scoring import judge, score_targets, summarise
 
 PLANNED, RANDOM, DOUBLE, ALL = DESIGNS = ("planned", "random", "twice as many random", "all")
 
@@ -117,10 +116,5 @@ def _compare(targets: pd.DataFrame) -> pd.DataFrame:
     """A fold's targets all depend on the luck of one design, so they are not independent."""
     losses = targets.pivot_table(index="fold", columns="design", values="loss", aggfunc="sum")
     losses *= len(losses) / targets["target"].nunique()
-    rows = []
-    for design in DESIGNS[1:]:
-        saved, low, high = mean_interval((losses[design] - losses[PLANNED]).to_numpy())
-        rows.append(
-            (design, saved, low, high, "better" if low > 0 else "worse" if high < 0 else "within noise")
-        )
+    rows = [(design, *judge(losses[design] - losses[PLANNED])) for design in DESIGNS[1:]]
     return pd.DataFrame(rows, columns=["design", "loss_saved", "low", "high", "verdict"])

@@ -76,7 +76,11 @@ def compare(targets: pd.DataFrame, baselines: Sequence[str]) -> pd.DataFrame:
     rows = []
     for model in targets["model"].unique():
         if model not in baselines:
-            saved, low, high = mean_interval((losses[best] - losses[model]).to_numpy())
-            verdict = "better" if low > 0 else "worse" if high < 0 else "within noise"
-            rows.append((model, best, saved, low, high, verdict))
+            rows.append((model, best, *judge(losses[best] - losses[model])))
     return pd.DataFrame(rows, columns=["model", "baseline", "loss_saved", "low", "high", "verdict"])
+
+
+def judge(savings: pd.Series) -> tuple[float, float, float, str]:
+    """From independent paired savings in loss: their mean, its 95% interval, and the verdict."""
+    saved, low, high = mean_interval(savings.to_numpy())
+    return saved, low, high, "better" if low > 0 else "worse" if high < 0 else "within noise"
