@@ -101,3 +101,43 @@ def test_evaluate_replays_a_budget_given_as_a_percentage(folder):
     )
     assert found["designs"][0]["pairs"] == 8 * 7 / 2
     assert "NDCG@20" in run("evaluate", folder, "--budget", 20, "--folds", 3, "--model", "nearest")
+
+
+def test_tried_errors_are_negated_like_the_table_even_after_export(folder, tmp_path):
+    rows = pd.read_csv(folder / "transfers.csv")
+    rows.assign(benefit=2 - rows["benefit"]).to_csv(tmp_path / "errors.csv", index=False)
+    run("import", folder / "tasks.csv", tmp_path / "errors.csv", tmp_path / "in", "--lower-is-better")
+    run("export", tmp_path / "in", tmp_path / "out")
+    (tmp_path / "pairs.csv").write_text("source,benefit\nsize=0,50\nsize=4,0.5\n")
+    line = "recommend", tmp_path / "out", "size=4.5", "ground=ice", "--model", "nearest", "--top", 12
+    for given in (["--tried", "size=0=50", "--tried", "size=4=0.5"], ["--pairs", tmp_path / "pairs.csv"]):
+        (found,) = json.loads(run(*line, *given, "--json"))
+        assert [row["benefit"] for row in found["ranking"] if row["tried"]] == [-0.5, -50]
+        assert found["negated"]
+    assert "your values negated" in run(*line)
+
+
+def test_a_pairs_file_gives_each_new_task_its_own_tried_sources(folder, tmp_path):
+    (tmp_path / "new.csv").write_text("task,size,ground\na,2.2,ice\nb,7.2,01\n")
+    (tmp_path / "pairs.csv").write_text("source,target,benefit\nsize=9,a,30\nsize=9,a,40\nsize=7,b,-9\n")
+    files = "--targets", tmp_path / "new.csv", "--pairs", tmp_path / "pairs.csv"
+    found = json.loads(run("recommend", folder, *files, "--model", "nearest", "--top", 12, "--json"))
+    tried = [{row["source"]: row["benefit"] for row in one["ranking"] if row["tried"]} for one in found]
+    assert tried == [{"size=9": 35}, {"size=7": -9}]
+    assert found[0]["source"] == "size=9"
+
+
+@pytest.mark.parametrize(
+    ("task", "notice"),
+    [
+        (["task=size=4", "size=4.5"], "Notice: size=4 is already in the table."),
+        (["size=4"], "Notice: A task with these attributes is already in the table: size=4."),
+    ],
+)
+def test_a_task_that_is_already_in_the_table_gets_a_notice(folder, task, notice):
+    assert notice in run("recommend", folder, *task, "ground=ice", "--model", "nearest")
+
+
+def test_tasks_without_attributes_are_not_taken_for_the_same_task(folder):
+    selector = sp.Selector("best-average").fit(sp.read_table(None, folder / "transfers.csv"))
+    assert selector.notices({}) == {"new task": []}

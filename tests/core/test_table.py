@@ -45,3 +45,10 @@ def test_a_mistake_is_named_with_its_row(tasks, transfers, message):
 def test_the_benefit_cannot_be_a_descriptor():
     with pytest.raises(InputError, match="Unknown pair descriptor 'benefit'"):
         TransferTable(TASKS, TRANSFERS, descriptors=["benefit"])
+
+
+def test_a_descriptor_holds_numbers_or_flags_but_no_categories():
+    rows = TRANSFERS.assign(kind=[None, "near", "far", "far"], same=[True, None, False, True])
+    assert TransferTable(TASKS, rows, descriptors="same").descriptors == ("same",)
+    with pytest.raises(InputError, match="row 1: kind 'near' is a category"):
+        TransferTable(TASKS, rows, descriptors="kind")

@@ -140,3 +140,9 @@ def test_names_and_numbers_survive_writing_and_reading(tmp_path_factory, rows):
     sheet = read_sheet(path, expect=["task"])
     assert list(sheet.text("task")) == list(frame["task"])
     np.testing.assert_array_equal(sheet.numbers("x"), frame["x"])
+
+
+def test_a_compressed_file_is_called_that(tmp_path):
+    CLEAN.to_csv(tmp_path / "sheet.csv.gz")
+    with pytest.raises(InputError, match="is compressed"):
+        read_sheet(tmp_path / "sheet.csv.gz")

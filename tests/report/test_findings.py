@@ -64,6 +64,23 @@ def test_numbers_read_well_at_any_size():
 
 def test_measuring_good_sources_most_does_not_flatter_a_random_one():
     rows = [("good", f"t{t}", 10) for t in range(6)] + [(f"bad{t}", f"t{t}", -4) for t in range(6)]
+    assert "A random source gains −2 " in unvalidated(rows)[0].detail
+
+
+def unvalidated(rows):
     made = table(rows)
-    contents = Contents("", made, between_tasks(made), "t0", "", "too little", pd.Series(dtype=float), {})
-    assert "A random source gains −2 " in findings(contents)[0].detail
+    return findings(
+        Contents("", made, between_tasks(made), "t0", "", "too little", pd.Series(dtype=float), {})
+    )
+
+
+def test_the_least_harmful_source_of_a_bad_block_is_not_the_one_to_start_from():
+    rows = [("a", "x", -1), ("b", "x", -21), ("c", "y", 5), ("d", "y", 4)]
+    assert unvalidated(rows)[2].answer == "Start from “c”."
+
+
+def test_only_a_sparse_table_has_its_findings_qualified():
+    full = [(f"t{s}", f"t{t}", s) for s in range(6) for t in range(6)]
+    sparse = [row for row in full if row[2] > 3 or row[1] == "t4"]
+    assert not any("among the measured pairs" in finding.detail for finding in unvalidated(full))
+    assert all("among the measured pairs" in finding.detail for finding in unvalidated(sparse))

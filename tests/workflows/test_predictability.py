@@ -1,8 +1,10 @@
 import itertools
 
+import numpy as np
 import pandas as pd
+import pytest
 
-from sourcepick import TransferTable
+from sourcepick import InputError, TransferTable
 from sourcepick.report.statistics import between_tasks
 from sourcepick.workflows import predictability
 
@@ -17,3 +19,17 @@ def test_a_large_table_is_validated_on_a_stated_sample_that_keeps_its_few_source
     assert "a random 3 sources and 8 targets" in validation.method
     assert list(validation.losses["best-average"]) == [0] * 8
     assert list(validation.picked // 1) == [2] * 8
+
+
+def test_a_failing_model_is_an_error_and_not_too_little_data():
+    class Broken:
+        def fit_pairs(self, pairs, benefit, rng):
+            pass
+
+        def predict_pairs(self, pairs):
+            return np.full(len(pairs), np.nan)
+
+    transfers = pd.DataFrame(itertools.product(range(5), range(5)), columns=["source", "target"])
+    table = TransferTable(pd.DataFrame({"task": range(5)}), transfers.assign(benefit=transfers["source"]))
+    with pytest.raises(InputError, match="one finite number"):
+        predictability.predictability(table, between_tasks(table), [Broken()])

@@ -30,7 +30,7 @@ def report(
     json: Json = False,
 ) -> None:
     """Write one web page that tells what was found, and works offline."""
-    from sourcepick.report.findings import findings
+    from sourcepick.report.findings import SPARSE, findings
     from sourcepick.workflows.report import gather, page_path, write_page
 
     path, saved = page_path(folder, out), []
@@ -49,5 +49,7 @@ def report(
         return
     for finding in found:
         print(finding.question, finding.answer)
+    if contents.table.sparse:
+        print(SPARSE)
     for written in (path, *saved):
         print(f"Wrote {written}")

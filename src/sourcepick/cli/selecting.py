@@ -202,6 +202,8 @@ def _print_recommendation(found: Recommendation, top: int) -> None:
         shown[["rank", *shown.columns.drop("rank")]].rename(columns={"chance_negative": "negative transfer"})
     )
     print("\nLow to high is an 80% interval.")
+    if found.negated:
+        print("Benefits are your values negated, tried ones too, since lower is better in this table.")
     drivers = found.drivers[found.drivers["effect"].abs() > 0.02 * found.drivers["effect"].abs().max()][:4]
     if len(drivers):
         print(f"Where {shown['source'].iloc[0]} gets its lead over the average source:")

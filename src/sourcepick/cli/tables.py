@@ -124,10 +124,12 @@ def _print_summary(table: TransferTable, folder: Path, json: bool) -> None:
         "rows": len(table.transfers),
     }
     if json:
-        print_json({"folder": folder, **counts, "gains": table.gains, **columns})
+        print_json({"folder": folder, **counts, "gains": table.gains, "negated": table.negated, **columns})
         return
     print(f"Wrote {folder}: " + ", ".join(f"{count:,} {name}" for name, count in counts.items()) + ".")
     print("Benefits are " + ("gains over learning from scratch." if table.gains else "raw scores."))
+    if table.negated:
+        print("They are your values negated, so that higher is better.")
     for kind, names in columns.items():
         if names:
             print(f"{kind.replace('_', ' ').capitalize()}: {', '.join(names)}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from difflib import get_close_matches
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ class TransferTable:
 
     Higher benefit is better, and repeated rows of a pair are repeats. ``gains`` says that benefits are gains
     over learning from scratch, not raw scores. ``descriptors`` names the further columns that models may use.
+    ``negated`` says that the benefits are the user's errors or costs with the sign already changed.
 
     The table holds checked copies, with names as text and without the rows whose benefit is missing.
     A message names a row by its label in the index, and the two frames by their ``labels``.
@@ -25,10 +27,11 @@ class TransferTable:
         transfers: pd.DataFrame,
         *,
         gains: bool = False,
+        negated: bool = False,
         descriptors: Sequence[str] = (),
         labels: tuple[str, str] = ("Tasks", "Transfers"),
     ) -> None:
-        self.gains = gains
+        self.gains, self.negated = gains, negated
         self.descriptors = (descriptors,) if isinstance(descriptors, str) else tuple(descriptors)
         self.tasks = checked_tasks(tasks, labels[0])
         self.transfers = _checked_transfers(
@@ -42,6 +45,12 @@ class TransferTable:
     @property
     def attributes(self) -> list[str]:
         return list(self.tasks.columns[1:])
+
+    @property
+    def sparse(self) -> bool:
+        """Whether over a fifth of the pairs of its sources and targets are unmeasured, self-transfer aside."""
+        ends = self.transfers[["source", "target"]].drop_duplicates().query("source != target")
+        return len(ends) < 0.8 * (ends["source"].nunique() - 1) * ends["target"].nunique()
 
     def pairs(self) -> pd.DataFrame:
         """One row for each measured pair: source, target, and the mean benefit over its repeats."""
@@ -74,6 +83,7 @@ def _checked_transfers(
     for name in descriptors:
         if name not in transfers.columns[3:]:
             raise unknown("pair descriptor", name, transfers.columns[3:])
+        _refuse_categories(transfers[name], label)
     for role in ("source", "target"):
         transfers[role] = names = _names(transfers[role], label)
         if not (listed := names.isin(known)).all():
@@ -122,6 +132,16 @@ def _names(values: pd.Series, label: str) -> pd.Series:
             f"the row.{hint if values.isna().any() else ''}"
         )
     return names
+
+
+def _refuse_categories(values: pd.Series, label: str) -> None:
+    if pd.api.types.is_numeric_dtype(values):
+        return
+    if (text := values.notna() & ~values.astype(object).map(lambda cell: isinstance(cell, Real))).any():
+        raise InputError(
+            f"{_first(values, text, label)} is a category, but a pair descriptor must be a number. "
+            "Give each category a column of 0 and 1, or leave this descriptor out."
+        )
 
 
 def _refuse_infinite(values: pd.Series, label: str) -> None:

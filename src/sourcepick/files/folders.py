@@ -54,11 +54,12 @@ def _ours(folder: Path, origin: bytes) -> bool:
 
 
 def _notes(table: TransferTable) -> str:
-    columns = [*table.tasks[table.attributes].items(), *table.transfers[list(table.descriptors)].items()]
-    categorical = [name for name, values in columns if values.dtype.kind not in "iufb"]
+    categorical = [name for name in table.attributes if table.tasks[name].dtype.kind not in "iufb"]
     return (
         "# Whether benefits are gains over learning from scratch, or raw scores.\n"
         f"gains = {json.dumps(bool(table.gains))}\n"
+        "# Whether benefits are errors or costs that were negated on import.\n"
+        f"negated = {json.dumps(bool(table.negated))}\n"
         "# The further columns of transfers.csv that models may use.\n"
         f"descriptors = {json.dumps(table.descriptors, ensure_ascii=False)}\n"
         "# The columns that hold categories, even where they look like numbers.\n"

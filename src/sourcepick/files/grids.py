@@ -37,6 +37,8 @@ def read_grid(path: Path, expect: Sequence[str], encoding: str, worksheet: str |
                 return _read_parquet(path)
             case ".xlsx" | ".xlsm" | ".xls" | ".ods":
                 return _read_workbook(path, expect, worksheet)
+            case ".gz" | ".bz2" | ".xz" | ".zst" | ".zip" | ".7z":
+                raise InputError(f"{path} is compressed. Unpack it, and give the file that it holds.")
             case _:
                 return _read_text(path, expect, encoding)
     except UnicodeError as error:

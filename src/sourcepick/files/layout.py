@@ -18,6 +18,8 @@ class Layout:
     rows: str | None = None
     """For a matrix: whether each row is a "source" or a "target"."""
     lower_is_better: bool = False
+    negated: bool = False
+    """The file's benefits were negated already, by an import with ``lower_is_better``."""
     gains: bool = False
     descriptors: Sequence[str] = ()
     categorical: Sequence[str] = ()

@@ -30,6 +30,7 @@ def read_table_files(tasks_path: Path | None, transfers_path: Path, layout: Layo
         tasks,
         transfers,
         gains=layout.gains,
+        negated=layout.negated != layout.lower_is_better,
         descriptors=layout.descriptors,
         labels=(str(tasks_path), str(transfers_path)),
     )

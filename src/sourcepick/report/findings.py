@@ -10,6 +10,10 @@ from sourcepick.report.statistics import Estimate, estimate, number
 FEWEST_TARGETS = 4
 """With fewer held-out targets than this, an interval over them proves nothing."""
 
+SPARSE = (
+    "Many pairs are unmeasured. These findings are among the measured pairs, which may favour good sources."
+)
+
 
 class Finding(NamedTuple):
     question: str
@@ -20,11 +24,14 @@ class Finding(NamedTuple):
 
 
 def findings(contents: Contents) -> list[Finding]:
-    return [
+    found = [
         Finding("Does transfer help here?", *(_gains if contents.table.gains else _raw_scores)(contents)),
         Finding("Can it be predicted?", *_predictability(contents)),
         Finding("Which sources to use?", *_sources(contents)),
     ]
+    return (
+        [one._replace(detail=f"{one.detail} {SPARSE}") for one in found] if contents.table.sparse else found
+    )
 
 
 def _gains(contents: Contents) -> tuple[str, ...]:
@@ -100,10 +107,14 @@ def _sources(contents: Contents) -> tuple[str, ...]:
             f"{number(top['benefit'], '+')}. A source may still suit a particular target.",
             "bad",
         )
+    among = ""
+    # In a table of blocks, the largest edge may belong to the least harmful source of a block where none helps.
+    if contents.table.gains and top["benefit"] <= 0:
+        top, among = contents.standings.query("benefit > 0").iloc[0], " of those that help on average"
     gain = f"gains {number(top['benefit'], '+')} on average and " if contents.table.gains else ""
     detail = (
-        f"That is the best all-rounder. It {gain}beats the average source by {number(top['edge'])}, and is the "
-        f"very best on {top['wins']} of its {top['targets']} targets."
+        f"That is the best all-rounder{among}. It {gain}{'trails' if top['edge'] < 0 else 'beats'} the average "
+        f"source by {number(abs(top['edge']))}, and is the very best on {top['wins']} of its {top['targets']} targets."
     )
     if not isinstance(contents.validation, str):
         losses = contents.validation.losses

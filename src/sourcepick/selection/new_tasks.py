@@ -105,5 +105,23 @@ def notices(task: pd.Series, known: pd.DataFrame) -> list[str]:
     return found
 
 
+def already_known(task: pd.Series, known: pd.DataFrame) -> list[str]:
+    """The notice, if one is due, that a conformed task has the name or the attributes of a measured one."""
+    if task.name in known.index:
+        return [
+            f"{task.name} is already in the table. If it is ranked as its own source, that row is a prediction, "
+            "as the others are."
+        ]
+    varying = known.loc[:, known.nunique() > 1]
+    values = task[varying.columns]
+    same = varying.index[(varying.eq(values) | (varying.isna() & values.isna())).all(axis=1)]
+    if same.empty or values.isna().all():
+        return []
+    return [
+        f"A task with these attributes is already in the table: {_listed(list(same))}. If that is this task, "
+        "its own row is a prediction, not a measured transfer."
+    ]
+
+
 def _listed(names: Sequence[str]) -> str:
     return ", ".join(names[:8]) + (", ..." if len(names) > 8 else "")

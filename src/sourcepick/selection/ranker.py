@@ -11,6 +11,10 @@ from sourcepick.core.table import TransferTable
 from sourcepick.selection.attributes import Coder, plain_attributes
 
 
+class TooLittleDataError(InputError):
+    """The table is sound, but holds too little to learn from or to validate on."""
+
+
 @dataclass(frozen=True)
 class Pairs:
     """Pairs of a source and a target: all that is known of them before they are measured."""
@@ -85,7 +89,7 @@ def measured_pairs(table: TransferTable) -> tuple[Pairs, np.ndarray]:
         keep := (ends[0] != ends[1]) & rows["benefit"].notna().to_numpy()
     ]
     if not keep.any():
-        raise InputError(
+        raise TooLittleDataError(
             "The table has no benefit for a pair of two different tasks, so there is nothing to learn from. "
             "Measure or add some pairs."
         )

@@ -11,8 +11,8 @@ from sourcepick.core.errors import InputError, unknown
 from sourcepick.core.table import TransferTable
 from sourcepick.selection import explanation
 from sourcepick.selection.models import find_model, predict
-from sourcepick.selection.new_tasks import NewTasks, conform, notices
-from sourcepick.selection.ranker import Pairs, measured_pairs
+from sourcepick.selection.new_tasks import NewTasks, already_known, conform, notices
+from sourcepick.selection.ranker import Pairs, TooLittleDataError, measured_pairs
 from sourcepick.selection.tried import condition, error_correlation
 from sourcepick.selection.uncertainty import learn_errors
 
@@ -34,7 +34,7 @@ class Selector:
     def fit(self, table: TransferTable) -> Self:
         pairs, benefit = measured_pairs(table)
         if len(pairs.targets) < 2 or np.bincount(pairs.target).max() < 2:
-            raise InputError(
+            raise TooLittleDataError(
                 f"Too little data: {len(pairs)} pairs on {len(pairs.targets)} targets, self-transfer aside. "
                 "Measure at least two targets, and at least two sources on one of them."
             )
@@ -58,6 +58,7 @@ class Selector:
         ``low`` to ``high`` is an 80% interval. Where benefits are gains, ``chance_negative`` is the chance of
         negative transfer. Sources in ``tried`` keep their measured benefit, move the others, and are marked in
         a column ``tried``. ``descriptors`` has source, target and the table's pair descriptors.
+        For a ``negated`` table, ``tried`` holds the errors or costs as measured, and they are negated here.
         """
         grid = self.pairs.onto(conform(new_tasks, self.pairs.sources))
         if descriptors is not None:
@@ -68,6 +69,7 @@ class Selector:
             if isinstance(tried, Mapping | pd.Series):
                 tried = pd.DataFrame(list(dict(tried).items()), columns=["source", "benefit"])
             found = _by_pair(grid, tried, ["benefit"])[:, 0]
+            found = 0.0 - found if self.table.negated else found
             self._update(grid, benefit, spread, found)
         low, high = self.errors.interval(benefit, spread)
         ties = np.random.default_rng(self.seed).permutation(len(grid.sources))[grid.source]
@@ -91,14 +93,14 @@ class Selector:
             benefit[rows], spread[rows] = updated
 
     def notices(self, new_tasks: NewTasks) -> dict[str, list[str]]:
-        """For each new task, the ways in which it is unlike the tasks that were measured."""
+        """For each new task, whether it is in the table already, and how it is unlike the measured tasks."""
         known = self.pairs.tasks()
         tasks = conform(new_tasks, known)
         remote = (
             "Each attribute is within what was measured, but no measured target is near this combination."
         )
         return {
-            str(name): notices(task, known) or [remote] * int(remoteness > 2)
+            str(name): already_known(task, known) + (notices(task, known) or [remote] * int(remoteness > 2))
             for (name, task), remoteness in zip(tasks.iterrows(), self.errors.remoteness(tasks), strict=True)
         }
 

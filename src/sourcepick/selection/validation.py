@@ -15,7 +15,7 @@ from sourcepick.core.table import TransferTable
 from sourcepick.selection.folds import Fold, task_folds
 from sourcepick.selection.metrics import interval_score
 from sourcepick.selection.models import BASELINES, BUILT_IN, Model, find_model, predict
-from sourcepick.selection.ranker import measured_pairs
+from sourcepick.selection.ranker import TooLittleDataError, measured_pairs
 from sourcepick.selection.scoring import compare, score_targets, summarise
 from sourcepick.selection.surface import one_thread
 from sourcepick.selection.uncertainty import LEVEL, learn_errors
@@ -90,11 +90,11 @@ def evaluate(
     pairs, benefit = measured_pairs(table)
     splits = list(task_folds(pairs, folds, np.random.default_rng(seed)))
     if not any(np.bincount(fold.test.target).max() > 1 for fold in splits):
-        raise InputError(
+        raise TooLittleDataError(
             f"Too little data to cross-validate: {len(pairs)} pairs on {len(pairs.targets)} targets, and no "
             "held-out target has two sources to choose from. Measure more pairs, or use more folds."
         )
-    sparse = len(pairs) < 0.8 * (pairs.shape[0] - 1) * pairs.shape[1]
+    sparse = table.sparse
     test = partial(_test, benefit=benefit, models=chosen, seed=seed, sparse=sparse)
     # The user's own models may not be safe in threads, and a big table's folds would not fit in memory together.
     if all(model.name in BUILT_IN for model in chosen) and max(pairs.shape) <= 1000:
@@ -106,7 +106,9 @@ def evaluate(
     predictions = pd.concat(parts, ignore_index=True)
     targets = score_targets(predictions, [model.name for model in chosen])
     if targets.empty:
-        raise InputError("On every target all sources have the same benefit, so there is nothing to choose.")
+        raise TooLittleDataError(
+            "On every target all sources have the same benefit, so there is nothing to choose."
+        )
     return Evaluation(
         summarise(predictions, targets, seed),
         compare(targets, BASELINES),

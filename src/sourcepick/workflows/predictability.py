@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sourcepick.core.errors import InputError
 from sourcepick.core.table import TransferTable
 from sourcepick.report.contents import Validation
 from sourcepick.selection.models import BASELINES, find_model
+from sourcepick.selection.ranker import TooLittleDataError
 from sourcepick.selection.selector import Selector
 from sourcepick.selection.validation import evaluate
 
@@ -36,7 +36,7 @@ def predictability(
     try:
         result = evaluate(table, chosen, folds=10 if len(table.tasks) <= 120 else 5)
         importance = Selector().fit(table).importance().set_index("attribute")["importance"]
-    except InputError as error:
+    except TooLittleDataError as error:
         return str(error), pd.Series(dtype=float)
     scores = result.summary.rename(columns={"loss_low": "low", "loss_high": "high"})
     predictions = result.predictions

@@ -31,7 +31,9 @@ class Recommendation:
     drivers: pd.DataFrame
     """``Selector.drivers`` for the source ranked first."""
     notices: list[str]
-    """The ways in which the task is unlike those measured."""
+    """Whether the task is in the table already, and the ways in which it is unlike those measured."""
+    negated: bool
+    """Whether the benefits here are errors or costs with the sign changed."""
 
     @property
     def advice(self) -> str:
@@ -55,6 +57,7 @@ def recommend(
 
     For a study they hold the family's parameters, and for a folder of tables its attributes. ``pairs`` is what
     is known of the new tasks' own pairs, shaped like transfers.csv: benefits found so far, and descriptors.
+    On a table imported with ``lower_is_better``, give benefits as measured: they are negated here too.
     ``save_policy`` names a file for the policy of the source ranked first.
     """
     selector = Selector(model, seed, encoding=encoding)
@@ -89,7 +92,9 @@ def recommend(
             drivers.loc[len(drivers)] = ["(this task's own pairs)", moved[target, best["source"]]]
             drivers = drivers.sort_values("effect", key=abs, ascending=False, ignore_index=True)
         found.append(
-            Recommendation(str(target), source, own.reset_index(drop=True), drivers, notices[str(target)])
+            Recommendation(
+                str(target), source, own.reset_index(drop=True), drivers, notices[str(target)], table.negated
+            )
         )
     if save_policy is not None:
         _save(Path(folder), found[0], Path(save_policy))
