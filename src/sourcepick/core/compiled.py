@@ -44,10 +44,9 @@ def compiled_game(env: object) -> CompiledGame | None:
 
 # Without numba's runtime nothing can allocate, and arrays are passed without reference counting.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_UNWRAPPED: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
-inline: Callable[[Callable], Any] = numba.njit(
-    forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS
-)
+inline: Callable[[Callable], Any] = numba.njit(forceinline=True, **_UNWRAPPED, **_OPTIONS)
 """Compile a helper that only compiled code calls."""
 
 
@@ -79,10 +78,11 @@ def _digest(folder: Path) -> str:
 
 def pointer_to(target: Any) -> Any:
     """A compiled function from an address to the record (of a dtype) or callback (of a signature) there."""
+    kind: Any
     if isinstance(target, np.dtype):
         kind = numba.from_dtype(target)
     else:
-        kind = types.ExternalFunctionPointer(target, get_pointer=None)
+        kind = types.ExternalFunctionPointer(target, get_pointer=None)  # type: ignore[arg-type]
 
     def cast(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.inttoptr(arguments[0], context.get_value_type(kind))

@@ -22,7 +22,7 @@ def panel(allowed: np.ndarray, told: np.ndarray, budget: int, rng: np.random.Gen
     Only differences between sources on one target tell anything, so each target needs a fair number of them.
     """
     size = round(max(budget / SOURCES_A_TARGET, 1.5 * np.sqrt(budget)))
-    order = np.lexsort((rng.random(told.shape[1]), ~told.any(0), ~allowed.any(0)))
+    order = np.lexsort(np.array([rng.random(told.shape[1]), ~told.any(0), ~allowed.any(0)]))
     inside = np.isin(np.arange(len(order)), order[:size])
     return inside | ~allowed[:, inside].any(1, keepdims=True)
 

@@ -37,7 +37,7 @@ def claims(
         *_correlations(results, ceilings),
         *_selection(results[5]),
         _training_size(sizes, results[5]),
-        _second_stage(chain),
+        *_second_stage(chain),
     ]
     return pd.DataFrame(rows, columns=["claim", "paper", "ours", "verdict"])
 
@@ -86,11 +86,15 @@ def _selection(result: Evaluation) -> Iterator[Claim]:
         ours = f"{measure} {values[better].mean():{form}} against {values[worse].mean():{form}}"
         return f"{ours}; lead {mean:{form}} ({low:{form}} to {high:{form}})", _verdict(low, high)
 
-    yield (
-        "M5P correlates better than linear regression, within a target",
-        "Table 3",
-        *lead("correlation", "m5p", "linear"),
+    linear, m5p = (result.summary.set_index("model").loc[name] for name in ("linear", "m5p"))
+    ours = " against ".join(
+        f"{row.correlation:.2f} ({row.correlation_low:.2f} to {row.correlation_high:.2f})"
+        for row in (m5p, linear)
     )
+    apart = _verdict(
+        m5p.correlation_low - linear.correlation_high, m5p.correlation_high - linear.correlation_low
+    )
+    yield "M5P correlates better than linear regression", "Table 3", ours, apart
     yield "The nearest task beats a random source", "Figure 6", *lead("loss", "nearest-raw", "random")
     yield "Linear regression beats the nearest task", "Figure 6", *lead("loss", "linear", "nearest-raw")
     yield "M5P beats the nearest task", "Figure 6", *lead("loss", "m5p", "nearest-raw")
@@ -119,16 +123,18 @@ def _training_size(sizes: pd.DataFrame, result: Evaluation) -> Claim:
     )
 
 
-def _second_stage(chain: Curriculum) -> Claim:
-    against_best_stage = chain.comparison().tail(len(chain.chain)).sort_values("gain").iloc[0]
-    gain, low, high = against_best_stage[["gain", "low", "high"]]
-    verdict = _verdict(-high, -low)
-    return (
-        "Two stages are no better than the better one alone",
-        "Figure 8",
-        f"{gain:+,.0f} ({low:,.0f} to {high:,.0f}) on {chain.target}",
-        verdict,
-    )
+def _second_stage(chain: Curriculum) -> Iterator[Claim]:
+    singles = chain.comparison().tail(len(chain.chain))
+    for prefix, when in (("", "after equal training on the target"), ("equal_cost_", "at equal total cost")):
+        columns = [prefix + name for name in ("gain", "low", "high")]
+        gain, low, high = singles[columns].sort_values(columns[0]).iloc[0]
+        ours = f"{gain:+,.0f} ({low:,.0f} to {high:,.0f}) on {chain.target}"
+        yield (
+            f"Two stages are no better than the better one alone, {when}",
+            "Figure 8",
+            ours,
+            _verdict(-high, -low),
+        )
 
 
 def _verdict(low: float, high: float) -> str:
