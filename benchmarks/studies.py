@@ -93,7 +93,7 @@ def dask_overhead(scratch, rounds):
         return
     from distributed import LocalCluster
 
-    settings = {"source_episodes": 2500, "target_episodes": 30, "eval_episodes": 2, "repeats": 4}
+    settings = {"source_episodes": 2500, "target_episodes": 30, "eval_episodes": 2, "repeats": 2}
     with LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     ) as cluster:
