@@ -131,7 +131,6 @@ def measure(family, seeds):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shared", help="not needed")
     parser.add_argument("--quick", action="store_true", help="3 seeds, on the chain and CartPole")
     parser.add_argument("--seeds", type=int, default=30)
     parser.add_argument("--family", action="append", choices=FAMILIES)

@@ -22,7 +22,6 @@ def needed(scores):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shared", help="not needed")
     parser.add_argument("--quick", action="store_true", help="4 runs, not 100")
     parser.add_argument("--folder", type=Path, default=Path("benchmark-work/chain"))
     arguments = parser.parse_args()

@@ -95,7 +95,6 @@ def auto(rows, folder):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shared", help="not needed")
     parser.add_argument("--quick", action="store_true", help="50,000 rows, not 1,000,000")
     large = 50_000 if parser.parse_args().quick else 1_000_000
     logging.disable(logging.WARNING)

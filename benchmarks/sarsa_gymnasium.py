@@ -92,7 +92,6 @@ def spread(values):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shared", help="not needed")
     parser.add_argument("--quick", action="store_true")
     seeds, rounds = (2, 2) if parser.parse_args().quick else (8, 5)
     steps, peer_steps = 10_000, 1000

@@ -100,7 +100,6 @@ def compare(title: str, first: Callable[[], None], second: Callable[[], None], p
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shared", help="not used")
     parser.add_argument("--quick", action="store_true", help="training alone, with 2 pairs")
     parser.add_argument("--pairs", type=int, default=12, help="of the comparisons of training alone")
     parser.add_argument("--training-only", action="store_true")

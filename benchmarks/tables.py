@@ -78,7 +78,6 @@ def reporting(folder, sizes, rng):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
-    parser.add_argument("--shared", help="unused: the tables are made up")
     parser.add_argument("--keep", type=Path, help="leave the tables and their reports in this folder")
     options = parser.parse_args()
     rng, sizes = np.random.default_rng(0), [(5, 25), (24, 576), (192, 36_864), (2000, 200_000)]

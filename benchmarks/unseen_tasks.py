@@ -108,7 +108,6 @@ def main() -> None:
     parser.add_argument("--only", choices=["cartpole", "pendulum-sb3"])
     parser.add_argument("--work", type=Path, help="keep the studies here, so that a second call resumes")
     parser.add_argument("--workers", type=int)
-    parser.add_argument("--shared", help="not used")
     parser.add_argument("--quick", action="store_true", help="CartPole alone, with 2 repeats and 2 tasks")
     arguments = parser.parse_args()
     repeats, count = (2, 2) if arguments.quick else (5, 6)

@@ -35,7 +35,7 @@ def script_of(page):
     )
 
 
-@pytest.mark.parametrize("page", filter(script_of, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(script_of, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, tmp_path):
     script = script_of(page)
     for module, pattern in EXTRAS.items():

@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 import sqlite3
+from functools import partial
 
 import psutil
 import pytest
@@ -22,7 +23,9 @@ def workers_of(process):
 @pytest.mark.parametrize("stop", ["kill -9", "Ctrl-C"])
 def test_a_stopped_study_resumes(toy_study, undisturbed, stop):
     study = toy_study()
-    process = study.start("measure", "--workers", 2, env=SLOW)
+    # A shell's background jobs inherit an order to ignore Ctrl-C, and these tests may be one.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = study.start("measure", "--workers", 2, env=SLOW, preexec_fn=listen)
     study.wait_for(10)
     workers = workers_of(process)
     if stop == "kill -9":

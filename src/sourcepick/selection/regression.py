@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from sourcepick.core.errors import InputError
+from sourcepick.core.regressors import seeded
 from sourcepick.selection.effects import fit_effects
 from sourcepick.selection.encodings import ENCODINGS
 from sourcepick.selection.features import PairFeatures
@@ -41,9 +42,7 @@ class PairRegression:
         if self.encoding == FULL:
             self.effect = fit_effects(pairs.source, pairs.target, benefit, pairs.shape).effect
         if hasattr(self.regressor, "get_params"):
-            settings = self.regressor.get_params().items()
-            unseeded = [name for name, value in settings if name.endswith("random_state") and value is None]
-            self.regressor.set_params(**dict.fromkeys(unseeded, int(rng.integers(2**31))))
+            seeded(self.regressor, rng)
         features = self._encode(pairs)
         try:
             self.regressor.fit(features, benefit)

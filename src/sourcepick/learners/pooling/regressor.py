@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from sourcepick.core.errors import InputError
+from sourcepick.core.regressors import seeded
 from sourcepick.core.transitions import Transitions
 from sourcepick.learners.pooling.fitting import Approximator, Fit, QFunction
 
@@ -106,10 +107,4 @@ class Regressor(Approximator):
     def start(self, parts: Sequence[Transitions], gamma: float, rng: np.random.Generator) -> Fit:
         from sklearn.base import clone
 
-        unseeded = (
-            key
-            for key, value in self.model.get_params().items()
-            if key.endswith("random_state") and value is None
-        )
-        model = clone(self.model).set_params(**dict.fromkeys(unseeded, int(rng.integers(2**31))))
-        return RegressorFit(Transitions.join(parts), gamma, model)
+        return RegressorFit(Transitions.join(parts), gamma, seeded(clone(self.model), rng))
