@@ -76,7 +76,7 @@ def show(size, jobs, cache, cold):
         first = f"{'cold' if cold else 'first'} {timed[0].seconds:.1f} s, " if len(timed) > 1 else ""
         print(
             f"{line[0]:<10} {size:<26} {first}warm {timed[-1].seconds:.1f} s, "
-            f"Python {time.perf_counter() - started:.2f} s, {timed[-1].megabytes:.0f} MB",
+            f"Python {time.perf_counter() - started:.2f} s",
             flush=True,
         )
 

@@ -83,7 +83,7 @@ def main():
     else:
         print("Skipped the yardstick, which is not part of the project. Name its folder with --shared.")
         maze, theirs = 1, lambda *_: np.nan
-    rounds, repeats = (1, 2) if options.quick else (2, 10)
+    rounds, repeats = (1, 2) if options.quick else (2, 20)
 
     for label, task in (("4 standard ghosts", TASK), ("2 random ghosts", OTHER)):
         for learning in (False, True):

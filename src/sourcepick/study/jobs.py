@@ -64,6 +64,13 @@ def workbench(settings: Settings, folder: Path) -> Workbench:
     return _workbenches[key]
 
 
+def warm_up(settings: Settings, folder: Path, task: Declared) -> None:
+    """Import and compile, so that the worker is ready for its first job."""
+    bench = workbench(settings, folder)
+    with bench.family.make(bench.family.complete(task.parameters)) as env:
+        bench.learner.check(env)
+
+
 def inspect_study(settings: Settings, folder: Path, tasks: Sequence[Declared]) -> tuple[Setup, list[Entry]]:
     try:
         return workbench(settings, folder).inspect(tasks)

@@ -15,9 +15,9 @@ from sourcepick.core.errors import InputError
 from sourcepick.core.task import Task
 from sourcepick.study.declared import Declared, declared_tasks
 from sourcepick.study.dispatch import dispatch
-from sourcepick.study.jobs import Executor, Job, inspect_study
+from sourcepick.study.jobs import Executor, Job, inspect_study, warm_up
 from sourcepick.study.local import LocalExecutor
-from sourcepick.study.manifest import Entry, Setup, entry_key, setup_key
+from sourcepick.study.manifest import entry_key, setup_key
 from sourcepick.study.plan import Pair, Plan
 from sourcepick.study.runs import Result, Run
 from sourcepick.study.settings import Settings, read_settings
@@ -71,7 +71,11 @@ class Lab:
             if not dry_run:
                 stack.enter_context(lock(self.folder))
             self.local = stack.enter_context(closing(LocalExecutor(workers)))
-            setup, entries = self._inspect(self._declared)
+            inspection = self._inspect(self._declared)
+            if scheduler is None and self.settings.cluster is None:
+                for _ in range(self.local.workers - 1):  # meanwhile; any fault is the inspection's to report
+                    self.local.call(warm_up, self.settings, self.folder, self._declared[0])
+            setup, entries = self.wait(inspection)
             self.plan = Plan(self.settings, setup, list(zip(self._declared, entries, strict=True)))
             if self.settings.measure.policies and (bare := len(self.plan.tasks) - len(self.plan.sources)):
                 log.info("No policy is named after %d of the tasks, so those are only targets.", bare)
@@ -93,7 +97,7 @@ class Lab:
 
     def admit(self, declared: Declared) -> Task:
         """Make a task from outside the study playable, after the same checks. It does not join the study."""
-        _, (*_, entry) = self._inspect([*self._declared, declared])
+        _, (*_, entry) = self.wait(self._inspect([*self._declared, declared]))
         self._entries.setdefault(entry.digest, entry)
         return entry.task(declared)
 
@@ -137,8 +141,8 @@ class Lab:
             self.tally.failures.append(f"{run}: {outcome}")
             log.warning("Run failed: %s: %s", run, outcome)
 
-    def _inspect(self, tasks: Sequence[Declared]) -> tuple[Setup, list[Entry]]:
-        return self.wait(self.local.call(inspect_study, self.settings, self.folder, tasks))
+    def _inspect(self, tasks: Sequence[Declared]) -> Future:
+        return self.local.call(inspect_study, self.settings, self.folder, tasks)
 
     def wait(self, future: Future) -> Any:
         """The result of a call to a local worker."""
