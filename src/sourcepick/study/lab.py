@@ -72,7 +72,10 @@ class Lab:
                 stack.enter_context(lock(self.folder))
             self.local = stack.enter_context(closing(LocalExecutor(workers)))
             inspection = self._inspect(self._declared)
-            if scheduler is None and self.settings.cluster is None:
+            self._stack = stack
+            if scheduler is not None:
+                self._executor.capacity()  # connects meanwhile
+            elif self.settings.cluster is None:
                 for _ in range(self.local.workers - 1):  # meanwhile; any fault is the inspection's to report
                     self.local.call(warm_up, self.settings, self.folder, self._declared[0])
             setup, entries = self.wait(inspection)
