@@ -26,9 +26,7 @@ def read_minari(folder: Path) -> Transitions:
         dataset = MinariDataset(data)
         episodes = list(dataset.iterate_episodes())
     except ImportError as error:
-        raise InputError(
-            f"Reading {folder} needs Minari: pip install 'sourcepick[minari]' ({error})."
-        ) from error
+        raise InputError(f"Reading {folder} needs Minari: pip install 'minari[hdf5]' ({error}).") from error
     except (OSError, ValueError, KeyError, AssertionError) as error:
         raise InputError(f"Cannot read the Minari dataset {folder}: {error}.") from error
     if not episodes:

@@ -47,7 +47,7 @@ def _skops() -> ModuleType:
     except ImportError as error:
         raise InputError(
             "A policy made of scikit-learn regressors is stored with skops, never pickled. "
-            "Install it: pip install 'sourcepick[skops]'."
+            "Install it: pip install skops."
         ) from error
     return io
 
