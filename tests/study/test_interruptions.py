@@ -97,14 +97,14 @@ def test_a_diverged_run_is_never_stored(toy_study):
 
 def test_a_busy_study_refuses_a_second_measure_and_can_be_read(toy_study):
     study = toy_study(goals=range(1, 9))
-    process = study.start("measure", "--workers", 2, env={"TOY_DELAY": "0.005"})
-    study.wait_for(32 + 90)
+    process = study.start("measure", "--workers", 2, env=SLOW)
+    study.wait_for(32 + 70)
     for worker in workers_of(process):
         worker.suspend()
     second = study.run("measure")
     assert second.returncode == 2
     assert "busy" in second.stderr
-    assert 90 <= study.json("status")["transfers"]["done"] < 112
+    assert 70 <= study.json("status")["transfers"]["done"] < 112
     assert study.run("evaluate", "--model", "linear").returncode == 0
     os.killpg(process.pid, signal.SIGKILL)
 
