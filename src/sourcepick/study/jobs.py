@@ -89,15 +89,19 @@ def play_job(job: Job) -> list[Result | str]:
             outcomes.append(bench.play(stage, job.weights.get(origin)))
         except (Exception, SystemExit) as error:
             outcomes.append(describe_failure(error))
-    if changed := edited({**job.files, **job.setup.module_files}, job.folder):
-        raise InputError(
-            f"{changed[0]} was edited while the study ran. Run the command again to use the new file."
-        )
+    refuse_edits({**job.files, **job.setup.module_files}, job.folder)
     if late := bench.untracked_code(job.setup):
         raise InputError(
             f"{late[0]} is imported too late to be tracked for edits. List it in `files` under [family]."
         )
     return outcomes
+
+
+def refuse_edits(files: Files, folder: Path) -> None:
+    if changed := edited(files, folder):
+        raise InputError(
+            f"{changed[0]} was edited while the study ran. Run the command again to use the new file."
+        )
 
 
 def describe_failure(error: BaseException) -> str:

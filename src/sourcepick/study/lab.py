@@ -20,7 +20,7 @@ from sourcepick.study.local import LocalExecutor
 from sourcepick.study.manifest import entry_key, setup_key
 from sourcepick.study.plan import Pair, Plan
 from sourcepick.study.runs import Result, Run
-from sourcepick.study.settings import Settings, read_settings
+from sourcepick.study.settings import read_settings
 from sourcepick.study.store import Store
 
 log = logging.getLogger(__name__)
@@ -48,7 +48,7 @@ class Tally:
 class Lab:
     """Holds the study's lock, store and workers. Use it as a context manager.
 
-    With ``dry_run`` it takes no lock and writes nothing. ``settings`` stand in for the folder's study.toml.
+    With ``dry_run`` it takes no lock and writes nothing.
     """
 
     def __init__(
@@ -59,10 +59,9 @@ class Lab:
         progress: Progress | None = None,
         *,
         dry_run: bool = False,
-        settings: Settings | None = None,
     ) -> None:
         self.folder = Path(folder).resolve()
-        self.settings = settings or read_settings(Path(folder))
+        self.settings = read_settings(Path(folder))
         self.scheduler, self.tally = scheduler, Tally()
         self.progress = progress or (lambda phase, done, total: None)
         self._declared = declared_tasks(self.settings.family, self.folder)

@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 from sourcepick.core.errors import InputError, unknown
 from sourcepick.core.task import Task
+from sourcepick.study.benefit import Measure, parse_benefit
 from sourcepick.study.declared import Declared
 from sourcepick.study.manifest import Entry, Setup
 from sourcepick.study.runs import Run, Schedule, Stage, digest
@@ -36,6 +37,10 @@ class Plan:
         if name not in self.tasks:
             raise unknown("task", name, self.tasks)
         return self.tasks[name]
+
+    def measure(self, benefit: str | None = None) -> Measure:
+        """The named benefit measure, or the study's own, for its curves on targets."""
+        return parse_benefit(benefit or self.settings.measure.benefit, self.target_schedule.points)
 
     def stage(self, task: Task, schedule: Schedule, repeat: int) -> Stage:
         return Stage(task, schedule, repeat, self.settings.seed, self.setup.digest)

@@ -16,8 +16,8 @@ import distributed
 
 from sourcepick.core.errors import InputError
 from sourcepick.study.cluster import start_cluster
-from sourcepick.study.fingerprints import edited, module_digest, own_source, versions
-from sourcepick.study.jobs import Job, play_job
+from sourcepick.study.fingerprints import module_digest, own_source, versions
+from sourcepick.study.jobs import Job, play_job, refuse_edits
 from sourcepick.study.manifest import Setup
 from sourcepick.study.runs import Result, digest
 from sourcepick.study.settings import ClusterSettings
@@ -63,8 +63,7 @@ class DaskExecutor:
         return JOBS_PER_WORKER * max(self._workers, 1)
 
     def submit(self, job: Job) -> Any:
-        if changed := edited(job.files, job.folder):
-            raise InputError(f"{changed[0]} was edited while the study ran. Run the command again.")
+        refuse_edits(job.files, job.folder)
         contents = {
             name: (job.folder / name).read_bytes() for name in job.files if not Path(name).is_absolute()
         }

@@ -11,7 +11,6 @@ from sourcepick.core.curve import Curve
 from sourcepick.core.errors import InputError
 from sourcepick.core.learner import Weights
 from sourcepick.core.table import TransferTable
-from sourcepick.study.benefit import parse_benefit
 from sourcepick.study.cost import Cost, study_cost
 from sourcepick.study.plan import Plan
 from sourcepick.study.results import read_curve, read_gains, task_frame
@@ -52,7 +51,7 @@ class Study:
 
         A row is a pair, with ``standard_error`` and ``repeats``; or with ``by_repeat``, one ``repeat`` of a pair.
         """
-        measure = parse_benefit(benefit or self.settings.measure.benefit, self.plan.target_schedule.points)
+        measure = self.plan.measure(benefit)
         gains = read_gains(self.plan, self.store, measure)
         if gains.empty:
             raise self._unmeasured("No pair is measured yet with the present settings")

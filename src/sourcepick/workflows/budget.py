@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import pandas as pd
 
 from sourcepick.selection.pairs import PairPlanner
-from sourcepick.study.benefit import Measure, parse_benefit
 from sourcepick.study.lab import Lab
 from sourcepick.study.plan import Pair, planned_pairs
 from sourcepick.study.results import read_gains, read_scores, task_frame
@@ -21,7 +20,9 @@ def measure_on_budget(lab: Lab) -> None:
     planner = planner_for(lab)
     tasks = sorted((name, task.digest) for name, task in plan.tasks.items())
     note = digest("rounds", plan.setup.digest, tasks, settings.seed, settings.measure.model_dump())
-    stored = read_scores(plan, lab.store, _measure(lab), plan.sources)[["source", "target"]].drop_duplicates()
+    stored = read_scores(plan, lab.store, lab.plan.measure(), plan.sources)[
+        ["source", "target"]
+    ].drop_duplicates()
     pairs = sorted(
         (source, target)
         for source, target in {
@@ -58,13 +59,9 @@ def planner_for(lab: Lab) -> PairPlanner:
     )
 
 
-def _measure(lab: Lab) -> Measure:
-    return parse_benefit(lab.settings.measure.benefit, lab.plan.target_schedule.points)
-
-
 def _told(lab: Lab, pairs: Sequence[Pair]) -> pd.DataFrame:
     """NaN for a pair whose runs all failed."""
-    gains = read_gains(lab.plan, lab.store, _measure(lab)).groupby(["source", "target"], observed=True)[
+    gains = read_gains(lab.plan, lab.store, lab.plan.measure()).groupby(["source", "target"], observed=True)[
         "benefit"
     ]
     return gains.mean().reindex(pd.MultiIndex.from_tuples(pairs, names=["source", "target"])).reset_index()

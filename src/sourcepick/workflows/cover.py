@@ -8,7 +8,6 @@ import pandas as pd
 
 from sourcepick.core.errors import InputError
 from sourcepick.selection.cover import Cover
-from sourcepick.study.benefit import parse_benefit
 from sourcepick.study.lab import Lab, Progress, Tally
 from sourcepick.study.results import read_scores, task_frame
 
@@ -39,7 +38,7 @@ def cover_study(
             raise InputError(
                 f"The study has {len(plan.sources)} tasks to train, so --sources is 1 to that, not {sources}."
             )
-        measure = parse_benefit(lab.settings.measure.benefit, plan.target_schedule.points)
+        measure = plan.measure()
         cover, rounds = Cover(task_frame(plan), lab.settings.seed, sources=plan.sources), []
         for count in range(1, sources + 1):
             source = cover.ask()

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from sourcepick.study.study import Study
-from sourcepick.workflows.tables import read_table
+from sourcepick.workflows.tables import is_study, read_table
 
 
 def folder_status(folder: Path) -> dict[str, Any]:
-    if not (folder / "study.toml").exists():
+    if not is_study(folder):
         table = read_table(folder)
         return {"tasks": len(table.tasks), "pairs": len(table.pairs())}
     study = Study(folder)
