@@ -52,7 +52,7 @@ class Transitions:
     ) -> None:
         self.name, self.columns, self.action_labels = name, tuple(columns), ()
         self.categories = {column: tuple(words) for column, words in (categories or {}).items()}
-        obs, action, reward, next_obs, terminated, truncated = by_environment(
+        obs, action, reward, next_obs, terminated, truncated = _in_rows(
             reward, [obs, action, reward, next_obs, terminated, truncated]
         )
         self.obs = self._numbers("obs", obs)
@@ -178,12 +178,18 @@ class Transitions:
         return InputError(f"{self.name or 'Transitions'}: {problem}")
 
 
-def by_environment(reward: ArrayLike, fields: list[Any]) -> list[Any]:
-    """If the rewards are [steps, environments], each field of that form as one environment's steps after another's."""
+def by_environment(array: ArrayLike, time_axis: int = 0) -> np.ndarray:
+    """[steps, environments, ...] as [rows, ...]: one environment's steps after another's. Or ``time_axis`` is 1."""
+    array = np.moveaxis(np.asarray(array), time_axis, 1)
+    return array.reshape(-1, *array.shape[2:])
+
+
+def _in_rows(reward: ArrayLike, fields: list[Any]) -> list[Any]:
+    """The fields ``by_environment``, if the rewards and all the others are [steps, environments, ...]."""
     with suppress(ValueError):  # ragged input is for the checks to name
         leading = np.shape(reward)
         if len(leading) == 2 and leading[1] > 1 and all(np.shape(field)[:2] == leading for field in fields):
-            return [np.swapaxes(field, 0, 1).reshape(-1, *np.shape(field)[2:]) for field in fields]
+            return [by_environment(field) for field in fields]
     return fields
 
 

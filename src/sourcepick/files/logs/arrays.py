@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from sourcepick.core.errors import InputError
+from sourcepick.core.transitions import by_environment
 from sourcepick.files.logs.columns import Columns, is_text
 from sourcepick.files.logs.options import check_size
 from sourcepick.files.logs.roles import Roles
@@ -39,7 +40,7 @@ def one_row_a_step(columns: Columns, roles: Roles) -> Columns:
     if len(grid) == 2:
         roles.episode = [*roles.episode, "(place in the arrays)"]
         arrays[roles.episode[-1]] = np.indices(grid)[1 - time_axis]
-        arrays = {n: np.moveaxis(v, time_axis, 1).reshape(-1, *v.shape[2:]) for n, v in arrays.items()}
+        arrays = {name: by_environment(values, time_axis) for name, values in arrays.items()}
     names = dict.fromkeys([*columns.names, *arrays])
     return Columns(
         columns.log, names, lambda name: arrays[name] if name in arrays else columns[name], columns.where

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sourcepick.core.errors import InputError
-from sourcepick.core.transitions import Transitions
+from sourcepick.core.transitions import Transitions, by_environment
 from sourcepick.files.logs.observations import flat_rows
 from sourcepick.files.pickles import read_pickle
 
@@ -28,7 +28,7 @@ def read_replay_buffer(path: Path) -> Transitions:
 
 def from_replay_buffer(buffer: Any, name: str) -> Transitions:
     """Its arrays are rings [capacity, environments, ...], filled up to ``pos``."""
-    capacity, environments = buffer.rewards.shape
+    capacity = len(buffer.rewards)
     filled = (buffer.pos + np.arange(capacity)) % capacity if buffer.full else np.arange(buffer.pos)
     frugal = getattr(buffer, "next_observations", None) is None  # each observation is stored only once
     filled = filled[1:] if frugal and buffer.full else filled
@@ -38,7 +38,7 @@ def from_replay_buffer(buffer: Any, name: str) -> Transitions:
     def rows(ring: Any, places: np.ndarray = filled) -> Any:
         if isinstance(ring, dict):
             return {part: rows(values, places) for part, values in ring.items()}
-        return ring[places].swapaxes(0, 1).reshape(len(places) * environments, -1)
+        return by_environment(ring[places])
 
     next_obs = (
         rows(buffer.observations, (filled + 1) % capacity) if frugal else rows(buffer.next_observations)
@@ -53,14 +53,12 @@ def from_replay_buffer(buffer: Any, name: str) -> Transitions:
     if bounds:  # it holds continuous actions scaled to [-1, 1]
         action = bounds[0] + (action + 1) / 2 * (bounds[1] - bounds[0])
     return Transitions(
-        *(
-            flat_rows(rows(buffer.observations)),
-            action,
-            rows(buffer.rewards),
-            flat_rows(next_obs),
-            done & ~truncated,
-            truncated,
-        ),
+        flat_rows(rows(buffer.observations)),
+        action,
+        rows(buffer.rewards),
+        flat_rows(next_obs),
+        done & ~truncated,
+        truncated,
         actions=int(space.n) if hasattr(space, "n") and not np.ndim(space.n) else None,
         bounds=bounds,
         name=name,
