@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
-from loky import cpu_count
+from joblib import cpu_count
 
 from sourcepick.core.statistics import mean_interval
 from sourcepick.core.transitions import Transitions

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-import loky
+import joblib
 
 from sourcepick.study.execution.jobs import Job, play_job
 from sourcepick.study.executors.executor import Position, WorkerDied
@@ -19,7 +19,7 @@ class LocalExecutor:
     """Processes start when they are needed. One that dies fails only the call that it held."""
 
     def __init__(self, workers: int | None = None) -> None:
-        self.workers: int = workers or loky.cpu_count()  # which knows a container's share of the cores
+        self.workers: int = workers or joblib.cpu_count()  # which knows a container's share of the cores
         self._threads = ThreadPoolExecutor(self.workers)
         self._lock, self._closed = threading.Lock(), False
         self._idle: list[WorkerProcess] = []
