@@ -54,9 +54,9 @@ def pick(
     """Find the best of some policies, in a few episodes."""
     from sourcepick.workflows.pick import pick as run
     from sourcepick.workflows.racing import inputs
-    from sourcepick.workflows.tables import files_of
+    from sourcepick.workflows.tables import inputs_of
 
-    _check_plot(plot, [file for given in (policies, table) if given for file in files_of(given)])
+    _check_plot(plot, [file for given in (policies, table) if given for file in inputs_of(given)])
     make_env, attributes = inputs.task_of(env, key_values(values)) if env else (None, key_values(values))
     with progress_bar() as progress:
         choice = run(

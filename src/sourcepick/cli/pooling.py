@@ -151,9 +151,9 @@ def _check_outputs(out: Path, plot: Path | None, method: str, logs: list[Path], 
     from sourcepick.pooling.settings import MIXTURES
 
     if study:
-        from sourcepick.workflows.tables import files_of
+        from sourcepick.workflows.tables import inputs_of
 
-        logs = [*logs, *files_of(study)]
+        logs = [*logs, *inputs_of(study)]
     check_output(out, "policy", logs)
     if out.suffix.lower() == ".onnx":
         check_exportable(method.lower() not in MIXTURES)

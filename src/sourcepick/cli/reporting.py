@@ -35,13 +35,13 @@ def report(
     from sourcepick.files.outputs import check_output
     from sourcepick.report.findings import SPARSE, findings
     from sourcepick.workflows.report import gather, page_path, write_page
-    from sourcepick.workflows.tables import files_of, study_of
+    from sourcepick.workflows.tables import inputs_of, study_of
 
     given, saved = study_of(folder) or folder, []
     path = page_path(given, out)
     paths = {name: figures / f"{name}.{format}" for name in FIGURES} if figures else {}
     for figure_path in paths.values():
-        check_output(figure_path, "figure", files_of(given))
+        check_output(figure_path, "figure", inputs_of(given))
     contents = gather(given, benefit=benefit, target=target, models=model or ())
     write_page(contents, path)
     if figures:

@@ -61,12 +61,12 @@ def evaluate(
 ) -> None:
     """Compare models with the baselines, on unseen tasks."""
     from sourcepick.selection.validation import evaluate as validation
-    from sourcepick.workflows.tables import files_of, read_table
+    from sourcepick.workflows.tables import inputs_of, read_table
 
     if curve is not None:
         from sourcepick.report import figures, style
 
-        style.check_figure(curve, files_of(folder))
+        style.check_figure(curve, inputs_of(folder))
     table = read_table(folder, benefit=benefit, descriptors=descriptors)
     if budget is not None:
         model, *others = validation.find_models(models or "auto", encoding)

@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 
 FORMAT = 1
 INDEX = "history.json"
+PARTS = INDEX, "races", "observations"
 BATCHES = 8
 """How many batches of observations are kept."""
 
@@ -84,10 +85,13 @@ class History:
         self.folder = Path(folder)
         if self.folder.exists() and not self.folder.is_dir():
             raise InputError(f"{folder} is a file, but a history is a folder. Give a new folder's name.")
-        own = (INDEX, "races", "observations")
-        others = [it.name for it in self.folder.glob("[!.]*") if it.name not in own]
+        others = [it.name for it in self.folder.glob("[!.]*") if it.name not in PARTS]
         if others and not is_history(folder):
             raise InputError(f"{folder} is not a history: it holds {others[0]}. Give a new or empty folder.")
+
+    def files(self) -> list[Path]:
+        """What it consists of. That is not the whole folder, which may hold its report too."""
+        return [self.folder / name for name in PARTS]
 
     def fingerprints(self) -> dict[str, str]:
         return self._index().fingerprints
@@ -166,10 +170,6 @@ class History:
                 yield
         except OSError as error:
             raise InputError(f"Cannot write the history {self.folder}: {error.strerror}.") from error
-
-
-def history_table(folder: str | Path) -> TransferTable:
-    return History(folder).table()
 
 
 def new_race_name() -> str:

@@ -36,7 +36,7 @@ from sourcepick.files.tables.folders import TASKS, digest, write_files
 from sourcepick.files.tables.options import TableOptions
 from sourcepick.files.tables.reading import read_tasks, respellings
 from sourcepick.study.results.imported import Curves
-from sourcepick.workflows.tables import TableLike, curves_of, files_of, is_study, study_of
+from sourcepick.workflows.tables import TableLike, curves_of, inputs_of, is_study, study_of
 
 if TYPE_CHECKING:
     from sourcepick.study.study import Study
@@ -120,7 +120,7 @@ def export_curves(
     """Write a study's curves on all targets, or on ``targets``: as event files, or as a folder of curves."""
     if format not in ("tensorboard", "csv"):
         raise unknown("format", format, ("tensorboard", "csv"))
-    out, inputs, measured = Path(out), files_of(study), study_of(study)
+    out, inputs, measured = Path(out), inputs_of(study), study_of(study)
     check_folder(out, inputs)
     curves = _on_targets(measured or study, [targets] if isinstance(targets, str) else targets)
     origin = digest([csv_bytes(curves.tasks), *map(_place, inputs[:1])])

@@ -25,7 +25,7 @@ from sourcepick.workflows.racing.choice import Choice
 from sourcepick.workflows.racing.entrants import Policies
 from sourcepick.workflows.racing.inputs import task_of
 from sourcepick.workflows.racing.race import Race, Trial
-from sourcepick.workflows.tables import TableLike, files_of, study_of
+from sourcepick.workflows.tables import TableLike, inputs_of, study_of
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,7 @@ def pick(
     if isinstance(env, str) and attributes:
         env, attributes = task_of(env, attributes, strict=False)
     read = [estimates if isinstance(estimates, str | Path) else None]
-    read += [file for given in (study, table) if given is not None for file in files_of(given)]
+    read += [file for given in (study, table) if given is not None for file in inputs_of(given)]
     with environment(env) as made:
         race = _PlayedRace(
             bounded(made),

@@ -17,7 +17,7 @@ from sourcepick.selection.advice.recommendation import Recommendation, advise
 from sourcepick.selection.models.registry import ModelLike
 from sourcepick.selection.selector import Selector
 from sourcepick.workflows.selecting import described, takes_parameters, with_given_names
-from sourcepick.workflows.tables import TableLike, files_of, is_study, read_table
+from sourcepick.workflows.tables import TableLike, inputs_of, is_study, read_table
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ def recommend(
                 f"One file holds one policy, but there are {len(tasks)} new tasks. Give only one."
             )
         files = [given for given in (targets, pairs) if isinstance(given, str | Path)]
-        check_output(save_policy, "policy", [*files_of(folder), *files])
+        check_output(save_policy, "policy", [*inputs_of(folder), *files])
     tried, pairs = _own_pairs(table, tried, pairs)
 
     ranking = selector.fit(table).rank(tasks, tried, pairs)

@@ -26,7 +26,7 @@ from sourcepick.selection.attributes import plain_attributes
 from sourcepick.selection.evidence import weigh_evidence
 from sourcepick.selection.models.registry import ModelLike
 from sourcepick.workflows.predictability import predictability
-from sourcepick.workflows.tables import TableLike, curves_of, files_of, read_table, study_of
+from sourcepick.workflows.tables import TableLike, curves_of, inputs_of, read_table, study_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -76,7 +76,7 @@ def page_path(given: TableLike, out: str | PathLike[str] | None) -> Path:
         out = folder / "report.html"
     if Path(out).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report is a web page, so give it a name that ends in .html, not {out}.")
-    check_output(out, "report", files_of(given))
+    check_output(out, "report", inputs_of(given))
     return Path(out)
 
 

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from sourcepick.core.errors import InputError
 from sourcepick.core.table import TransferTable
 from sourcepick.files.curves import folders as curve_folders
-from sourcepick.files.history import history_table, is_history
+from sourcepick.files.history import History, is_history
 from sourcepick.files.tables import folders
 from sourcepick.files.tables.options import TableOptions
 from sourcepick.files.tables.reading import read_table_files
@@ -41,21 +42,13 @@ def curves_of(given: TableLike) -> Curves | None:
     from sourcepick.study.results.imported import Curves
 
     if isinstance(given, str | PathLike) and curve_folders.is_curves(given):
-        from sourcepick.workflows.curves import read_curves
-
-        return read_curves(given)
+        return _read_curves(given)
     return given if isinstance(given, Curves) else None
 
 
-def files_of(given: TableLike) -> list[Path]:
+def inputs_of(given: TableLike) -> list[Path]:
     """All that the table is read from, which no output may replace."""
-    if study := study_of(given):
-        return study.files()
-    if not isinstance(given, str | PathLike):
-        return []
-    if is_history(given):  # not the whole folder, which holds its report too
-        return [*Path(given).glob("*.json"), Path(given, "races"), Path(given, "observations")]
-    return [Path(given, name) for name in (*folders.FILES, *curve_folders.FILES)]
+    return _holder(given).files()
 
 
 def read_table(
@@ -88,19 +81,9 @@ def read_table(
     if transfers is not None:
         return _read_files(None if path is None else Path(str(path)), Path(transfers), benefit, options)
     given = "." if path is None else path
-    if runs := study_of(given) or curves_of(given):
-        return _with_descriptors(runs.table(benefit), options)
-    if isinstance(given, TransferTable):
-        _refuse_benefit(benefit, "a TransferTable")
-        return _with_descriptors(given, options)
-    if not isinstance(given, str | PathLike):
-        raise InputError(
-            f"A {type(given).__name__} is no table. Give a Study, a folder, or TransferTable(tasks, transfers)."
-        )
-    if is_history(given):
-        _refuse_benefit(benefit, "a history of races")
-        return _with_descriptors(history_table(Path(given)), options)
-    return _read_files(*_files_in(Path(given)), benefit, options)
+    if table := _holder(given).table:
+        return _with_descriptors(table(benefit), options)
+    return _read_files(*_files_in(Path(given)), benefit, options)  # type: ignore[arg-type]
 
 
 def import_table(
@@ -142,8 +125,46 @@ def export_table(
     table = read_table(folder, benefit=benefit)
     files = folders.table_files(table)
     origin = bytes(Path(place).resolve()) if place else files[folders.TASKS]
-    folders.write_files(Path(out), files, origin, replace, files_of(folder))
+    folders.write_files(Path(out), files, origin, replace, inputs_of(folder))
     return table
+
+
+class _Holder(NamedTuple):
+    files: Callable[[], list[Path]]
+    table: Callable[[str | None], TransferTable] | None
+    """Under a benefit measure. None for a folder of a table's own files, which are read with options."""
+
+
+def _holder(given: TableLike) -> _Holder:
+    """Tells the kinds of ``TableLike`` apart, and reads no results yet."""
+    if study := study_of(given):
+        return _Holder(study.files, study.table)
+    if isinstance(given, TransferTable):
+        return _Holder(list, partial(_without_curves, lambda: given, "a TransferTable"))
+    if not isinstance(given, str | PathLike):
+        if curves := curves_of(given):
+            return _Holder(list, curves.table)
+        raise InputError(
+            f"A {type(given).__name__} is no table. Give a Study, a folder, or TransferTable(tasks, transfers)."
+        )
+    if is_history(given):
+        history = History(Path(given))
+        return _Holder(history.files, partial(_without_curves, history.table, "a history of races"))
+    files = [Path(given, name) for name in (*folders.FILES, *curve_folders.FILES)]
+    if curve_folders.is_curves(given):
+        return _Holder(files.copy, lambda benefit: _read_curves(given).table(benefit))
+    return _Holder(files.copy, None)
+
+
+def _read_curves(folder: str | PathLike[str]) -> Curves:
+    from sourcepick.workflows.curves import read_curves  # which imports this module
+
+    return read_curves(folder)
+
+
+def _without_curves(table: Callable[[], TransferTable], holder: str, benefit: str | None) -> TransferTable:
+    _refuse_benefit(benefit, holder)
+    return table()
 
 
 def _given(arguments: dict[str, Any], but: Sequence[str]) -> dict[str, Any]:
