@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
+import sourcepick as sp
 from sourcepick import InputError
-from sourcepick.files.history import BATCHES, History, RaceRecord
+from sourcepick.files.history import BATCHES, BEHAVIOUR, History, RaceRecord
+from sourcepick.selection.evidence import weigh_evidence
 
 
 def record(fingerprint="x"):
@@ -50,3 +52,41 @@ def test_other_folders_and_newer_formats_are_refused(tmp_path):
     index.write_text(index.read_text().replace('"format":1', '"format":2'))
     with pytest.raises(InputError, match="newer sourcepick"):
         History(tmp_path / "new").table()
+
+
+def aiming(folder, seed, *, informative=True):
+    """60 policies aim at points of a line, and each of 15 races plays four that no other race does."""
+    rng, history = np.random.default_rng(seed), History(folder)
+    aims = dict(zip(map("at {}".format, range(60)), np.linspace(-1, 1, 60), strict=True))
+    points = np.array(list(aims.values()))
+    history.enter(dict.fromkeys(aims, "x"), np.abs(points[:, None] - points))
+    for goal, names in zip(np.linspace(-1, 1, 15), rng.permutation(list(aims)).reshape(15, 4), strict=True):
+        episodes = [(it, 0, rng.normal(0, 0.05) - informative * abs(aims[it] - goal)) for it in names]
+        race = RaceRecord(
+            attributes={"goal": goal}, fingerprints=dict.fromkeys(names, "x"), episodes=episodes
+        )
+        history.store(str(goal), race)
+    return aims
+
+
+def test_policies_on_a_line_keep_their_order_also_after_a_race_that_knew_only_names(tmp_path):
+    aims = aiming(tmp_path, 0)
+    History(tmp_path).enter(dict.fromkeys(aims, "x"))
+    table = sp.read_table(tmp_path)
+    assert table.source_attributes == [BEHAVIOUR[0]]
+    places = table.tasks.set_index("task").loc[list(aims), BEHAVIOUR[0]]
+    assert places.is_monotonic_increasing or places.is_monotonic_decreasing
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_policies_that_act_alike_speak_for_each_other(tmp_path, seed):
+    aims = aiming(tmp_path, seed)
+    found = sp.recommend(tmp_path, {"goal": 0.8})[0]
+    assert aims[found.source] > 0.4
+    assert not found.notices
+
+
+def test_likeness_alone_names_no_source(tmp_path):
+    for seed in range(20):
+        aiming(tmp_path / str(seed), seed, informative=False)
+    assert sum(weigh_evidence(sp.read_table(it)).sources_differ for it in tmp_path.iterdir()) <= 3

@@ -129,7 +129,7 @@ def test_a_history_answers_with_no_episodes(races):
 
 def test_a_history_is_a_table(races):
     table = sp.read_table(races)
-    assert table.attributes == ["goal"]
+    assert table.attributes == ["goal", *table.source_attributes]
     assert table.transfers["episodes"].sum() == sum(
         len(json.loads(path.read_text())["episodes"]) for path in races.glob("races/*.json")
     )

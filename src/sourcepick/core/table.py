@@ -48,6 +48,12 @@ class TransferTable:
         return list(self.tasks.columns[1:])
 
     @property
+    def source_attributes(self) -> list[str]:
+        """Those that no target has, such as a policy's algorithm. A new task need not have them either."""
+        targets = self.tasks[self.tasks["task"].isin(self.transfers["target"])]
+        return [name for name in self.attributes if targets[name].isna().all()]
+
+    @property
     def sparse(self) -> bool:
         """Whether over a fifth of the pairs of its sources and targets are unmeasured, self-transfer aside."""
         ends = self.transfers[["source", "target"]].drop_duplicates().query("source != target")

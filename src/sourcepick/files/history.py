@@ -1,6 +1,6 @@
 """A history: a folder of races, each of which is the prior of the next.
 
-    history.json          the format, and each policy's latest fingerprint
+    history.json          the format, each policy's latest fingerprint, and how alike they act
     races/*.json          one for each race: the task's attributes, and its episodes
     observations/*.npz    what the first races saw, on which later ones compare their policies
 
@@ -36,6 +36,8 @@ INDEX = "history.json"
 PARTS = INDEX, "races", "observations"
 BATCHES = 8
 """How many batches of observations are kept."""
+BEHAVIOUR = "behaviour_1", "behaviour_2", "behaviour_3"
+"""The attributes of the policies in a history's table."""
 
 
 class Episode(NamedTuple):
@@ -69,6 +71,8 @@ class _Index(BaseModel):
     """Of every policy that was ever entered, as it was last."""
     latest: list[str] = []
     """The policies of the latest race."""
+    behaviour: dict[str, list[FiniteFloat]] = {}
+    """By policy, its place among the others, as of the latest race that saw them act."""
 
 
 Stored = TypeVar("Stored", bound=BaseModel)
@@ -109,11 +113,14 @@ class History:
     def observations(self) -> list[list[Observation]]:
         return [_unpacked(path) for path in sorted(self.folder.glob("observations/[!.]*.npz"))]
 
-    def enter(self, fingerprints: Mapping[str, str]) -> None:
-        """Note that these are the policies now."""
+    def enter(self, fingerprints: Mapping[str, str], apart: np.ndarray | None = None) -> None:
+        """Note that these are the policies now. ``apart`` [policies, policies] is how differently they act."""
+        places = None if apart is None else _places(apart).tolist()
         with self._locked():
             index = self._index()
             index.fingerprints, index.latest = {**index.fingerprints, **fingerprints}, list(fingerprints)
+            if places:
+                index.behaviour = dict(zip(fingerprints, places, strict=True))
             _write(self.folder / INDEX, index)
 
     def store(self, name: str, race: RaceRecord) -> None:
@@ -134,7 +141,10 @@ class History:
         return count
 
     def table(self) -> TransferTable:
-        """Mean returns, as raw scores, of the latest race's policies as they are now. They have no attributes."""
+        """Mean returns, as raw scores, of the latest race's policies as they are now.
+
+        A race plays few of them. So their attributes say how they act, and each tells of those that act like it.
+        """
         index, tasks, rows = self._index(), {}, []
         latest = set(index.latest)
         fingerprints = {name: it for name, it in index.fingerprints.items() if name in latest}
@@ -150,10 +160,11 @@ class History:
         episodes = pd.DataFrame(rows, columns=["source", "target", "benefit"])
         pairs = episodes.groupby(["source", "target"], sort=False)["benefit"]
         named = [{"task": name, **attributes} for name, attributes in tasks.items()]
-        return TransferTable(
-            pd.DataFrame(named + [{"task": name} for name in episodes["source"].unique()]),
-            pairs.agg(benefit="mean", episodes="size").reset_index(),
-        )
+        named += [
+            {"task": name, **dict(zip(BEHAVIOUR, index.behaviour.get(name, ()), strict=False))}
+            for name in episodes["source"].unique()
+        ]
+        return TransferTable(pd.DataFrame(named), pairs.agg(benefit="mean", episodes="size").reset_index())
 
     def _index(self) -> _Index:
         path = self.folder / INDEX
@@ -174,6 +185,18 @@ class History:
 
 def new_race_name() -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{secrets.token_hex(4)}"
+
+
+def _places(apart: np.ndarray) -> np.ndarray:
+    """[policies, up to 3]: their ranks, from 0 to 1, on the main axes of a multidimensional scaling.
+
+    The distances to at most 200 of them suffice for that. Ranks keep one odd policy from setting the scale.
+    """
+    squares = apart[:, :: 1 + len(apart) // 200] ** 2
+    squares = squares - squares.mean(0)
+    axes, sizes, _ = np.linalg.svd(squares - squares.mean(1, keepdims=True), full_matrices=False)
+    axes = axes[:, sizes > 1e-6 * sizes[0]][:, : len(BEHAVIOUR)]
+    return pd.DataFrame(axes).round(9).rank(pct=True).round(4).to_numpy()
 
 
 def _read(path: Path, kind: type[Stored]) -> Stored:

@@ -134,13 +134,19 @@ def _patterns(pairs: Pairs, ranks: np.ndarray) -> list[np.ndarray]:
         return np.sum((weights @ ranks) ** 2, axis=0)
 
     own = np.c_[sources[pairs.source], features.descriptors(pairs)].clip(-FAR, FAR)
-    return [
+    found = [
         by_source(np.ones(len(targets))),
         trends(-gaps.sum(1, keepdims=True))[0],
         trends(-gaps).max(0, initial=0),
         np.abs(trends(own)).max(0, initial=0),
         np.sum([by_source(shape) for shape in _shapes(targets)], axis=0),
     ]
+    # Attributes that only sources have are never near a target's, but sources alike in them may suit alike targets.
+    if (theirs := pairs.targets[features.coder.attributes].isna().all().to_numpy()).any():
+        across, along = _shapes(sources[:, theirs[features.coder.owner]])[:, pairs.source], _shapes(targets)
+        along = np.r_[[np.full(len(targets), along[0].std() or 1)], along][:, pairs.target]
+        found.append(np.sum([(across * shape @ ranks) ** 2 for shape in along], axis=(0, 1)))
+    return found
 
 
 def _shapes(targets: np.ndarray) -> np.ndarray:

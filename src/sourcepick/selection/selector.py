@@ -128,10 +128,11 @@ class Selector:
         cell of the table."""
         fitted, tasks = self._fitted, self._conformed(new_tasks)
         known = fitted.pairs.tasks()
+        of_targets = known.drop(columns=self.table.source_attributes)
         wild = wild_notices(known, fitted.pairs.names().assign(benefit=fitted.benefit), self.table.negated)
         return {
             str(name): already_known(task, known)
-            + (unlike_measured(task, known) or [REMOTE] * int(remoteness > 1))
+            + (unlike_measured(task, of_targets) or [REMOTE] * int(remoteness > 1))
             + wild
             for (name, task), remoteness in zip(
                 tasks.iterrows(), fitted.errors.remoteness(tasks), strict=True
@@ -149,7 +150,7 @@ class Selector:
         return explanation.importance(self._fitted.ranker, self._fitted.pairs, self.seed)
 
     def _conformed(self, new_tasks: NewTasks) -> pd.DataFrame:
-        return conform(new_tasks, self._fitted.pairs.tasks())
+        return conform(new_tasks, self._fitted.pairs.tasks(), self.table.source_attributes)
 
     def _one(self, new_task: NewTasks) -> pd.DataFrame:
         if len(task := self._conformed(new_task)) != 1:

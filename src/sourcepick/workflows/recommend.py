@@ -112,8 +112,8 @@ def _new_tasks(holder: TableLike, table: TransferTable, targets: NewTasks | str 
     if takes_parameters(holder):
         targets = described(holder, table, targets)
     elif isinstance(targets, Mapping) and (extra := [key for key in targets if key not in table.tasks]):
-        raise unknown("attribute", extra[0], known.columns)
-    return conform(targets, known).reset_index()
+        raise unknown("attribute", extra[0], known.columns.drop(table.source_attributes))
+    return conform(targets, known, table.source_attributes).reset_index()
 
 
 def _read_targets(path: Path, known: pd.DataFrame, parameters: bool) -> pd.DataFrame:

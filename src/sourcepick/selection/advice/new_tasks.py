@@ -1,6 +1,6 @@
 """Checking what the user says of new tasks against the tasks that were measured."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TypeAlias
 
 import numpy as np
@@ -29,13 +29,13 @@ def as_frame(tasks: NewTasks) -> pd.DataFrame:
     return checked_tasks(frame)
 
 
-def conform(tasks: NewTasks, known: pd.DataFrame) -> pd.DataFrame:
+def conform(tasks: NewTasks, known: pd.DataFrame, optional: Collection[str] = ()) -> pd.DataFrame:
     """The new tasks with the columns and types of ``known``, and indexed by name like it.
 
-    Attributes that never varied may be left out. A blank value means unknown.
+    Attributes that never varied, and ``optional`` ones, may be left out. A blank value means unknown.
     """
     given = as_frame(tasks).set_index("task")
-    needed = set(known.columns[varying(known)])
+    needed = set(known.columns[varying(known)]) - set(optional)
     missing = [name for name in known.columns if name not in given and name in needed]
     if missing:
         if extra := [name for name in given.columns if name not in known]:

@@ -176,7 +176,7 @@ class Race:
         ]
         if self._history and state.trials:
             if not self._entered:
-                self._history.enter(state.fingerprints)
+                self._history.enter(state.fingerprints, self._planner.apart)
                 self._entered = True
             played = {episode.source: state.fingerprints[episode.source] for episode in episodes}
             record = RaceRecord(
