@@ -4,7 +4,7 @@ import warnings
 
 import gymnasium
 import numpy as np
-from racing_played import TASKS, Played, log_uniform, replayable
+from racing_played import TASKS, Played, best_of, log_uniform, replayable
 from scipy.ndimage import map_coordinates
 
 
@@ -12,7 +12,7 @@ def cartpole(rng: np.random.Generator) -> Played:
     """Gymnasium's CartPole with noisy sensors. Linear policies by random search; returns stop at 200."""
 
     def draw(count):
-        return np.exp(rng.uniform(np.log([0.1, 3]), np.log([2, 30]), (count, 2)))
+        return log_uniform(rng, [0.1, 3], [2, 30], count)
 
     def play(task, weights, seeds):
         env = gymnasium.make_vec("CartPole-v1", len(weights) * seeds, "vector_entry_point")
@@ -30,7 +30,7 @@ def cartpole(rng: np.random.Generator) -> Played:
         return total.reshape(len(weights), seeds), np.array(seen)
 
     searches = [(task, rng.normal([0, 0, 2, 1], [0.3, 0.5, 2, 1], (12, 4))) for task in draw(32)]
-    weights = np.array([tried[play(task, tried, 4)[0].mean(1).argmax()] for task, tried in searches])
+    weights = best_of(play, searches, 4)
     return replayable(
         draw(TASKS), lambda task: play(task, weights, 100), lambda seen: weights @ seen.T > 0, rng
     )
@@ -41,7 +41,7 @@ def pendulum(rng: np.random.Generator) -> Played:
     from sklearn.neural_network import MLPRegressor
 
     def draw(count):
-        return np.exp(rng.uniform(np.log([4, 0.5]), np.log([14, 2]), (count, 2)))
+        return log_uniform(rng, [4, 0.5], [14, 2], count)
 
     def step(task, angle, speed, torque):
         cost = ((angle + np.pi) % (2 * np.pi) - np.pi) ** 2 + 0.1 * speed**2 + 0.001 * torque**2
@@ -116,7 +116,7 @@ def mountain_car(rng: np.random.Generator) -> Played:
         return total, np.array(seen)
 
     searches = [(task, rng.normal(0, [0.3, 1, 1, 1, 1], (6, 5))) for task in draw(48)]
-    weights = np.array([tried[play(task, tried, 2)[0].mean(1).argmax()] for task, tried in searches])
+    weights = best_of(play, searches, 2)
     return replayable(
         draw(TASKS), lambda task: play(task, weights, 100), lambda seen: act(weights, *seen.T), rng
     )

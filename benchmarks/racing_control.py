@@ -3,14 +3,14 @@
 from itertools import product
 
 import numpy as np
-from racing_played import TASKS, Played, log_uniform, replayable
+from racing_played import TASKS, Played, best_of, log_uniform, replayable
 
 
 def point_mass(rng: np.random.Generator) -> Played:
     """Twelve PD controllers, each tuned to a mass, drag and price of force. Episodes differ little."""
 
     def draw(count):
-        return np.exp(rng.uniform(np.log([0.3, 0.05, 0.01]), np.log([4, 2, 0.5]), (count, 3)))
+        return log_uniform(rng, [0.3, 0.05, 0.01], [4, 2, 0.5], count)
 
     def act(gains, place, speed):
         return np.clip(-gains[:, :1] * place - gains[:, 1:] * speed, -5, 5)
@@ -27,7 +27,7 @@ def point_mass(rng: np.random.Generator) -> Played:
         return total, np.array(seen)
 
     grid = np.array(list(product(np.geomspace(0.5, 12, 25), np.geomspace(0.1, 10, 25))))
-    gains = np.array([grid[play(task, grid, 8)[0].mean(1).argmax()] for task in draw(12)])
+    gains = best_of(play, [(task, grid) for task in draw(12)], 8)
     return replayable(draw(TASKS), lambda task: play(task, gains, 200), lambda seen: act(gains, *seen.T), rng)
 
 
@@ -35,7 +35,7 @@ def landing(rng: np.random.Generator) -> Played:
     """A rocket follows a descent profile in gusts. It pays for fuel and time, and 100 for a hard landing."""
 
     def draw(count):
-        return np.exp(rng.uniform(np.log([1.5, 0.2, 0.05]), np.log([10, 4, 0.6]), (count, 3)))
+        return log_uniform(rng, [1.5, 0.2, 0.05], [10, 4, 0.6], count)
 
     def act(rules, height, speed):
         slope, gain, hover = rules.T[:, :, None]
@@ -53,7 +53,7 @@ def landing(rng: np.random.Generator) -> Played:
         return total, np.array(seen)
 
     searches = [(task, rng.uniform([0.3, 0.5, 0], [3, 6, 12], (60, 3))) for task in draw(48)]
-    rules = np.array([tried[play(task, tried, 10)[0].mean(1).argmax()] for task, tried in searches])
+    rules = best_of(play, searches, 10)
     return replayable(draw(TASKS), lambda task: play(task, rules, 100), lambda seen: act(rules, *seen.T), rng)
 
 
@@ -61,7 +61,7 @@ def servo(rng: np.random.Generator) -> Played:
     """PID controllers bring a delayed second-order plant to a set point, against a load and through a noisy sensor."""
 
     def draw(count):
-        return np.exp(rng.uniform(np.log([0.5, 0.1, 0.5, 1]), np.log([3, 1, 2, 5]), (count, 4)))
+        return log_uniform(rng, [0.5, 0.1, 0.5, 1], [3, 1, 2, 5], count)
 
     def act(gains, *errors):
         return np.clip(sum(gains[:, [term]] * error for term, error in enumerate(errors)), -4, 4)
@@ -82,7 +82,7 @@ def servo(rng: np.random.Generator) -> Played:
         return total, np.array(seen)
 
     searches = [(task, np.exp(rng.uniform(np.log(0.05), np.log(5), (80, 3)))) for task in draw(36)]
-    gains = np.array([tried[play(task, tried, 4)[0].mean(1).argmax()] for task, tried in searches])
+    gains = best_of(play, searches, 4)
     return replayable(draw(TASKS), lambda task: play(task, gains, 200), lambda seen: act(gains, *seen.T), rng)
 
 
@@ -112,11 +112,8 @@ def arm(rng: np.random.Generator) -> Played:
             angles = angles + 0.1 * motors * (act(rules, *angles, *camera) + jitter)
         return 1.0 * (np.abs(tip(*links, angles) - goal) < 0.08), np.array(seen)
 
-    def tuned(task):
-        tried = np.c_[np.tile(task[:3], (8, 1)), np.geomspace(3, 60, 8)]
-        return tried[play(task, tried, 20)[0].mean(1).argmax()]
-
-    rules = np.array([tuned(task) for task in draw(30)])
+    searches = [(task, np.c_[np.tile(task[:3], (8, 1)), np.geomspace(3, 60, 8)]) for task in draw(30)]
+    rules = best_of(play, searches, 20)
     return replayable(
         draw(TASKS),
         lambda task: play(task, rules, 300),
@@ -150,7 +147,7 @@ def reactor(rng: np.random.Generator) -> Played:
         return total, np.array(seen)
 
     searches = [(task, rng.uniform([0, 1, 0.5], [1.6, 4, 3], (12, 3))) for task in draw(32)]
-    rules = np.array([tried[play(task, tried, 10)[0].mean(1).argmax()] for task, tried in searches])
+    rules = best_of(play, searches, 10)
     return replayable(
         draw(TASKS),
         lambda task: play(task, rules, 1000),

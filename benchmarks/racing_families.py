@@ -11,6 +11,7 @@ from racing_control import arm, landing, point_mass, reactor, servo
 from racing_games import lake, pacman
 from racing_operations import dispatching, drilling, inventory, maintenance, pricing
 from racing_played import TASKS, Played
+from racing_set_aside import SET_ASIDE
 
 __all__ = ["DEVELOPED_ON", "SET_ASIDE", "TASKS", "Played", "load"]
 
@@ -32,7 +33,6 @@ DEVELOPED_ON = {
     "dispatching": dispatching,
     "drilling": drilling,
 }
-SET_ASIDE = {}
 
 
 def load(name: str, cache: Path) -> Played:

@@ -3,7 +3,7 @@
 from itertools import product
 
 import numpy as np
-from racing_played import TASKS, Played, log_uniform, replayable
+from racing_played import TASKS, Played, best_of, log_uniform, replayable
 
 
 def inventory(rng: np.random.Generator) -> Played:
@@ -28,7 +28,7 @@ def inventory(rng: np.random.Generator) -> Played:
         return profit, np.array(seen)
 
     grid = np.array(list(product(range(0, 70, 2), range(4, 80, 3))))
-    rules = np.array([grid[play(task, grid, 20)[0].mean(1).argmax()] for task in draw(64)])
+    rules = best_of(play, [(task, grid) for task in draw(64)], 20)
     return replayable(
         draw(TASKS),
         lambda task: play(task, rules, 200),
@@ -41,7 +41,7 @@ def maintenance(rng: np.random.Generator) -> Played:
     """A machine wears, earns less, and may break. A policy replaces it by its age and its noisily measured wear."""
 
     def draw(count):
-        return np.exp(rng.uniform(np.log([0.01, 1, 5]), np.log([0.08, 8, 60]), (count, 3)))
+        return log_uniform(rng, [0.01, 1, 5], [0.08, 8, 60], count)
 
     def act(rules, wear, age):
         return (wear > rules[:, :1]) | (age > rules[:, 1:])
@@ -61,7 +61,7 @@ def maintenance(rng: np.random.Generator) -> Played:
         return total, np.array(seen)
 
     grid = np.array(list(product(np.linspace(0.15, 1.2, 12), np.geomspace(4, 80, 10))))
-    rules = np.array([grid[play(task, grid, 30)[0].mean(1).argmax()] for task in draw(40)])
+    rules = best_of(play, [(task, grid) for task in draw(40)], 30)
     return replayable(draw(TASKS), lambda task: play(task, rules, 200), lambda seen: act(rules, *seen.T), rng)
 
 
@@ -69,7 +69,7 @@ def pricing(rng: np.random.Generator) -> Played:
     """Forty seats are sold over 60 days. A policy sets the price by the share of seats left over that of days."""
 
     def draw(count):
-        return np.exp(rng.uniform(np.log([0.8, 5, 1.5]), np.log([4, 15, 5]), (count, 3)))
+        return log_uniform(rng, [0.8, 5, 1.5], [4, 15, 5], count)
 
     def act(rules, seats, days):
         return rules[:, :1] * ((days / 60) / (np.maximum(seats, 1) / 40)) ** rules[:, 1:]
@@ -87,7 +87,7 @@ def pricing(rng: np.random.Generator) -> Played:
         return total, np.array(seen)
 
     searches = [(task, rng.uniform([3, 0], [20, 1], (40, 2))) for task in draw(50)]
-    rules = np.array([tried[play(task, tried, 10)[0].mean(1).argmax()] for task, tried in searches])
+    rules = best_of(play, searches, 10)
     return replayable(draw(TASKS), lambda task: play(task, rules, 200), lambda seen: act(rules, *seen.T), rng)
 
 
@@ -151,5 +151,5 @@ def drilling(rng: np.random.Generator) -> Played:
         ]
 
     searches = [(task, drawn_rules(10)) for task in draw(160)]
-    rules = np.array([tried[play(task, tried, 30)[0].mean(1).argmax()] for task, tried in searches])
+    rules = best_of(play, searches, 30)
     return replayable(draw(TASKS), lambda task: play(task, rules, 1000), lambda seen: act(rules, seen).T, rng)
