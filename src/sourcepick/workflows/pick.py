@@ -96,29 +96,29 @@ class _PlayedRace(Race):
 
     def play(self, progress: Callable[[str, float, float], None] | None) -> None:
         stored = -np.inf
-        try:
-            while trial := self.ask():
-                self._record(trial, *self._episode(trial))
-                if trial.number in WATCHED_AFTER and self._seen.observations:
-                    self._watch()
-                if time.monotonic() - stored > STORE_SECONDS:
-                    self._store()
-                    stored = time.monotonic()
-                if progress:
-                    progress("Racing", trial.number, self.episodes)
-        finally:
-            self._store()
+        with GlobalStreams(0) as streams:
+            try:
+                while trial := self.ask():
+                    streams.restart(trial.seed)  # an environment that draws from np.random shares seeds too
+                    self._record(trial, *self._episode(trial))
+                    if trial.number in WATCHED_AFTER and self._seen.observations:
+                        self._watch()
+                    if time.monotonic() - stored > STORE_SECONDS:
+                        self._store()
+                        stored = time.monotonic()
+                    if progress:
+                        progress("Racing", trial.number, self.episodes)
+            finally:
+                self._store()
 
     def _episode(self, trial: Trial) -> tuple[float, str | None]:
         """The return, or NaN and the policy's fault."""
-        total, fault = 0.0, None
+        total, fault, watched = 0.0, None, trial.number <= WATCHED_AFTER[-1]
         try:
-            # An environment that draws from np.random shares seeds too.
-            with GlobalStreams(trial.seed):
-                for step in steps(self._entrants.policies[str(trial.source)], [self._env], [trial.seed]):
-                    total += step.reward
-                    if trial.number <= WATCHED_AFTER[-1]:
-                        self._seen.add(step.observation)
+            for step in steps(self._entrants.policies[str(trial.source)], [self._env], [trial.seed]):
+                total += step.reward
+                if watched:
+                    self._seen.add(step.observation)
         except PolicyError as error:
             total, fault = np.nan, str(error)
         if not np.isfinite(total):  # states that blew up are no test of other policies
