@@ -61,8 +61,10 @@ def contenders(name: str, algorithm: str, normalize: bool, folder: Path) -> dict
         return 3 * len(actions)
 
     def from_file() -> int:
-        envs = [make_env() for _ in range(EPISODES)]
-        return mean_score(fitted(loaded, envs[0]), envs, EPISODES, 0).steps
+        envs = [make_env()]
+        playing = fitted(loaded, envs[0])
+        envs += [make_env() for _ in range(1, min(EPISODES, playing.side_by_side))]
+        return mean_score(playing, envs, EPISODES, 0).steps
 
     return {
         "alone": alone,

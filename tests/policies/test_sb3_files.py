@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -104,6 +105,15 @@ def test_a_saved_or_live_model_acts_as_in_its_library(tmp_path, algorithm, seen,
     assert algorithm in repr(policy)
     for each in (policy, fitted(policy, Noise(seen, actions)), fitted(model, Noise(seen, actions))):
         assert_acts_as(each, model, seen)
+
+
+def test_a_fitted_model_acts_the_same_alone_in_a_batch_and_after_pickling():
+    policy = fitted(model_of("SAC", normalize=True, net_arch=[35, 18]), Noise(VECTOR, TORQUE))
+    observations = list(np.random.default_rng(0).normal(size=(9, 3)))
+    together = policy.act_batch(observations)
+    assert len(np.unique(together, axis=0)) > 1
+    for each in (policy, pickle.loads(pickle.dumps(policy))):
+        np.testing.assert_equal([each.act(observation) for observation in observations], together)
 
 
 def test_a_live_model_whose_network_was_altered_is_played_as_it_is():

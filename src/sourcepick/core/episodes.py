@@ -17,9 +17,6 @@ from sourcepick.core.policy import Action, Observation, Policy
 if TYPE_CHECKING:
     import gymnasium
 
-SIDE_BY_SIDE = 16
-"""How many episodes a batched policy is evaluated on at once: a small network is as quick on a batch as on one."""
-
 
 class Step(NamedTuple):
     episode: int

@@ -21,6 +21,9 @@ Observation: TypeAlias = Any
 Action: TypeAlias = Any
 """A member of the environment's action space."""
 
+SIDE_BY_SIDE = 16
+"""How many observations a batched policy is given at once: a small network is as quick on a batch as on one."""
+
 
 class PolicyError(InputError):
     """A policy does not fit the environment, raised an exception, or chose something that is no action."""
@@ -31,6 +34,8 @@ class Policy(ABC):
 
     batched: bool = False
     """Whether it has no memory, so that ``act_batch`` may serve several episodes at once."""
+    side_by_side: int = SIDE_BY_SIDE
+    """How many episodes, each in an environment of its own, it pays to play at once if it is batched."""
 
     @abstractmethod
     def act(self, observation: Observation) -> Action:

@@ -8,8 +8,8 @@ import gymnasium
 import numpy as np
 from gymnasium import wrappers
 
-from sourcepick.core.episodes import SIDE_BY_SIDE, Score
-from sourcepick.core.policy import Policy
+from sourcepick.core.episodes import Score
+from sourcepick.core.policy import SIDE_BY_SIDE, Policy
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +54,8 @@ def vector_score(policy: Policy, env: gymnasium.Env, episodes: int, seed: int) -
         steps += int(np.count_nonzero(playing))
         playing &= ~(terminated | truncated)
     vector.close()
-    groups = np.split(np.array(rewards, float), range(SIDE_BY_SIDE, episodes, SIDE_BY_SIDE), axis=1)
+    width = policy.side_by_side
+    groups = np.split(np.array(rewards, float), range(width, episodes, width), axis=1)
     total = np.concatenate([group.ravel() for group in groups]).cumsum()[-1]  # in the order of `mean_score`
     return Score(float(total) / episodes, steps)
 

@@ -1,10 +1,10 @@
 """Making sure that a policy fits an environment: before any episode, and then at each step."""
 
-import math
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from functools import partial
 from itertools import chain
+from math import isfinite
 
 import gymnasium
 import numpy as np
@@ -16,6 +16,7 @@ from sourcepick.core.policy import Action, Adapted, Observation, Policy, PolicyE
 from sourcepick.policies.formats.sb3 import is_live_model, quickened
 
 _NO_ACTION = TypeError, ValueError, OverflowError, RuntimeError
+_WHOLE = int, np.int64
 _HUGE = 1e3
 _TRIALS = 3
 """A random observation may be one that never occurs, so a policy has this many chances, and as many on tamed ones."""
@@ -70,8 +71,10 @@ def _tamed(observation: Observation) -> Observation:
 
 class _Guarded(Policy):
     def __init__(self, policy: Policy, action_space: gymnasium.Space) -> None:
-        self.policy, self.batched = policy, policy.batched
+        self.policy, self.batched, self.side_by_side = policy, policy.batched, policy.side_by_side
         self._space, self._conform = action_space, _conformer(action_space)
+        is_vector = isinstance(action_space, spaces.Box) and len(action_space.shape) == 1
+        self._vector = action_space.shape if is_vector else None
 
     def act(self, observation: Observation) -> Action:
         try:
@@ -79,6 +82,8 @@ class _Guarded(Policy):
         except Exception as error:
             raise _raised(error) from error
         try:
+            if type(answer) is np.ndarray and answer.shape == self._vector and isfinite(sum(answer.tolist())):
+                return answer  # the usual case, without a call
             return self._conform(answer)
         except _NO_ACTION:
             return self._repair(answer)
@@ -128,7 +133,7 @@ def _conformer(space: gymnasium.Space) -> Callable[[Action], Action]:
 
 
 def _choice(allowed: range, answer: Action) -> int:
-    number = answer if type(answer) is int else np.asarray(answer).item()
+    number = int(answer) if type(answer) in _WHOLE else np.asarray(answer).item()
     if number not in allowed:
         raise ValueError
     return int(number)
@@ -141,7 +146,7 @@ def _amounts(shape: tuple[int, ...], dtype: np.dtype | None, answer: Action) -> 
             answer = answer.astype(dtype)
     if answer.shape != shape:
         answer = answer.reshape(shape)
-    if not math.isfinite(sum(answer.ravel().tolist())):  # far quicker than NumPy on a few numbers
+    if not isfinite(sum(answer.ravel().tolist())):  # far quicker than NumPy on a few numbers
         raise ValueError
     return answer
 

@@ -65,6 +65,16 @@ def test_the_callers_generators_and_threads_are_left_alone_and_training_uses_one
     np.testing.assert_equal((torch.get_rng_state().numpy(), np.random.get_state(), random.getstate()), states)  # noqa: NPY002
 
 
+def test_an_environment_that_draws_from_the_global_generators_follows_the_evaluations_seed(small):
+    learner, make_env = small("ppo")
+
+    def draw(_=None):
+        return random.random() + np.random.rand() + torch.rand(1).item()  # noqa: NPY002
+
+    agent = learner.start(lambda: draw() and TransformReward(make_env(), draw), 0)
+    assert agent.evaluate(2, seed=4) == agent.evaluate(2, seed=4) != agent.evaluate(2, seed=5)
+
+
 def test_what_was_really_played_is_reported(small):
     learner, make_env = small("ppo", n_envs=4)
     agent = learner.start(make_env, 0)
@@ -183,8 +193,20 @@ def test_stored_settings_rebuild_the_learner(small, name):
     assert load_learner(name, json.loads(json.dumps(learner.settings()))) == learner
 
 
-def test_evaluating_gives_what_predict_gives_to_the_last_bit(small, name):
-    learner, make_env = small(name, normalize=True)
+@pytest.mark.parametrize(
+    ("name", "activation"),
+    [
+        ("ppo", "Tanh"),
+        ("sac", "ReLU"),
+        ("dqn", "ReLU"),
+        ("ppo", "ELU"),
+        ("ppo", "SiLU"),
+        ("ppo", "LeakyReLU"),
+    ],
+)
+def test_evaluating_gives_what_predict_gives_to_the_last_bit(small, name, activation):
+    network = {"net_arch": [8, 5], "activation_fn": activation}
+    learner, make_env = small(name, normalize=True, policy_kwargs=network)
     agent = trained(learner, make_env)
     expected = mean_score(Predicting(agent.model), [make_env() for _ in range(16)], 20, seed=5)
     assert (

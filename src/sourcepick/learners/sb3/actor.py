@@ -66,8 +66,10 @@ class Actor(Policy):
         self._limit = (
             network.get("clip_mean", 2.0) if architecture.algorithm == "SAC" and architecture.use_sde else 0
         )
+        self._bounds: tuple[np.ndarray, ...] = ()
+        """The lowest and the highest action [k], if actions are continuous."""
         if isinstance(self._actions, spaces.Box):
-            self._low, self._high = self._actions.low.ravel(), self._actions.high.ravel()
+            self._bounds = self._actions.low.ravel(), self._actions.high.ravel()
         self._is_grid = len(self._actions.shape or ()) > 1
 
     def act(self, observation: Observation) -> Action:
@@ -101,16 +103,13 @@ class Actor(Policy):
         return x
 
     def _decide(self, outputs: np.ndarray) -> np.ndarray:
-        if not isinstance(self._actions, spaces.Box):
+        if not self._bounds:
             return self._choose(outputs)
-        return self._rescale(outputs) if self._squashed else self._clip(outputs)
-
-    def _clip(self, mean: np.ndarray) -> np.ndarray:
-        return np.minimum(np.maximum(mean, self._low), self._high)
-
-    def _rescale(self, mean: np.ndarray) -> np.ndarray:
-        squashed = self._tanh(mean.clip(-self._limit, self._limit) if self._limit > 0 else mean)
-        return self._low + _HALF * (squashed + _ONE) * (self._high - self._low)
+        low, high = self._bounds
+        if not self._squashed:
+            return np.minimum(np.maximum(outputs, low), high)
+        squashed = self._tanh(outputs.clip(-self._limit, self._limit) if self._limit > 0 else outputs)
+        return low + _HALF * (squashed + _ONE) * (high - low)
 
     def _choose(self, scores: np.ndarray) -> np.ndarray:
         if isinstance(self._actions, spaces.Discrete):

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 
 import gymnasium
 import numpy as np
-import torch
 
-from sourcepick.core.episodes import SIDE_BY_SIDE, Score, mean_score
+from sourcepick.core.episodes import Score, mean_score
 from sourcepick.core.learner import Agent, Budget, Effort, MakeEnv, Weights
 from sourcepick.core.policy import Action, Observation, Policy
 from sourcepick.core.vectorised import FEWEST_EPISODES, has_vector_form, vector_score
-from sourcepick.learners.sb3.actor import Actor, is_plain
-from sourcepick.learners.sb3.architecture import ON_POLICY, Architecture
+from sourcepick.learners.sb3.actor import is_plain
+from sourcepick.learners.sb3.architecture import Architecture
 from sourcepick.learners.sb3.frozen import FrozenModel, Predicting
 from sourcepick.learners.sb3.isolation import Isolation
 from sourcepick.learners.sb3.saved import weights_of
+from sourcepick.learners.sb3.torch_actor import TorchActor
 
 if TYPE_CHECKING:
     from stable_baselines3.common.base_class import BaseAlgorithm
@@ -87,46 +87,13 @@ class ModelAgent(Agent):
     def evaluate(self, episodes: int, seed: int) -> Score:
         envs, architecture = self._evaluation_envs, self._architecture
         plain = is_plain(architecture)
-        policy = _TorchActor(architecture, self._start or self.weights()) if plain else Predicting(self.model)
-        if self._vectorised and episodes >= FEWEST_EPISODES:
-            with Isolation(seed):
+        policy = TorchActor(architecture, self._start or self.weights()) if plain else Predicting(self.model)
+        with Isolation(seed) as streams:
+            if self._vectorised and episodes >= FEWEST_EPISODES:
                 if score := vector_score(policy, self._evaluation_env, episodes, seed):
                     return score
-            self._vectorised = False
-        if (lacking := min(episodes, SIDE_BY_SIDE) - len(envs)) > 0:
-            with Isolation(seed):
-                envs += [self.make_env() for _ in range(lacking)]
-        with Isolation(seed):
+                self._vectorised = False
+                streams.restart(seed)
+            envs += [self.make_env() for _ in range(min(episodes, policy.side_by_side) - len(envs))]
+            streams.restart(seed)  # the same episodes, whether or not environments had to be made
             return mean_score(policy, envs, episodes, seed)
-
-
-class _TorchActor(Actor):
-    """An Actor that rounds as ``predict`` does, so that a study's results are those of the library to the last bit."""
-
-    def __init__(self, architecture: Architecture, weights: Weights) -> None:
-        super().__init__(architecture, weights)
-        self._tensors = [(torch.tensor(b), torch.tensor(w.T).T) for w, b in self._layers]
-        self._nonlinear = getattr(torch.nn, self._activation)().forward
-        self._logits = architecture.algorithm in ON_POLICY
-
-    def act(self, observation: Observation) -> Action:
-        return self._act_together([observation])[0]
-
-    def _forward(self, x: np.ndarray) -> np.ndarray:
-        (bias, weight), *later = self._tensors
-        hidden = torch.addmm(bias, torch.from_numpy(x), weight)
-        for bias, weight in later:
-            hidden = torch.addmm(bias, self._nonlinear(hidden), weight)
-        return hidden.numpy()
-
-    def _tanh(self, x: np.ndarray) -> np.ndarray:
-        return torch.from_numpy(x).tanh().numpy()
-
-    def _best(self, scores: np.ndarray) -> np.ndarray:
-        if self._logits:  # probabilities may tie where logits do not
-            logits = torch.from_numpy(scores)
-            scores = (logits - logits.logsumexp(-1, keepdim=True)).softmax(-1).numpy()
-        return scores.argmax(-1)
-
-    def _switches(self, logits: np.ndarray) -> np.ndarray:
-        return torch.from_numpy(logits).sigmoid().round().numpy()

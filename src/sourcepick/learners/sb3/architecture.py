@@ -81,7 +81,8 @@ class Architecture:
         if layout(own.action_space) != layout(action_space):
             raise misfit("actions", layout(own.action_space), action_space)
         observations, actions = describe_spaces(seen, action_space)
-        return replace(self, observation_space=observations, action_space=actions)
+        fitted = replace(self, observation_space=observations, action_space=actions)
+        return self if fitted == self else fitted  # which has built its spaces already
 
     @cached_property
     def stand_in(self) -> SpacesOnly:

@@ -1,7 +1,8 @@
-"""An Actor for one observation at a time, compiled: there, NumPy spends more on its calls than on arithmetic."""
+"""An Actor, compiled: on a few observations, NumPy spends more on its calls than on arithmetic."""
+
+from collections.abc import Sequence
 
 import numpy as np
-from gymnasium import spaces
 from numba import types
 
 from sourcepick.core.compiled import inline, kernel
@@ -12,37 +13,51 @@ from sourcepick.learners.sb3.architecture import Architecture
 
 _KINDS = "Tanh", "ReLU", "LeakyReLU", "ELU", "SiLU"
 TANH, RELU, LEAKY_RELU, ELU, SILU = range(len(_KINDS))
-f32 = np.float32
+f32, u64 = np.float32, np.uint64
 
 
 class CompiledActor(Actor):
+    """An observation gets the same action alone as in a batch."""
+
+    side_by_side = 1
+
     def __init__(self, architecture: Architecture, weights: Weights) -> None:
         super().__init__(architecture, weights)
         inputs, outputs = len(self._layers[0][0]), len(self._layers[-1][1])
         widths = [inputs, *(len(bias) for _, bias in self._layers)]
         unscaled = np.array([[0], [1], [-np.inf], [np.inf]]).repeat(inputs, axis=1)
-        self._continuous = isinstance(self._actions, spaces.Box)
-        limits = np.array(
-            [self._low, self._high] if self._continuous else unscaled[2:, :1].repeat(outputs, 1), f32
-        )
-        self._features, self._outputs = np.zeros(inputs), np.zeros(outputs, f32)
-        self._arguments = (
-            self._features,
+        parts = [part.ravel() for layer in self._layers for part in layer[::-1]]
+        self._network = (
             np.array(self._scaling) if self._scaling else unscaled,
-            np.concatenate([part.ravel() for layer in self._layers for part in layer[::-1]]),
+            np.concatenate(parts, out=_aligned(sum(map(len, parts)))),
             np.array(widths, np.int64),
             _KINDS.index(self._activation),
-            np.zeros((2, max(widths)), f32),
-            np.zeros(max(widths), np.int64),
-            float(self._limit or np.inf) if self._continuous and self._squashed else 0.0,
-            limits,
-            self._outputs,
+            _aligned(2 * max(widths)).reshape(2, -1),
+            np.zeros(max(widths), u64),
+            float(self._limit or np.inf) if self._bounds and self._squashed else 0.0,
+            np.array(self._bounds or unscaled[2:, :1].repeat(outputs, 1), f32),
         )
+        self._features, self._outputs = np.zeros(inputs), np.zeros(outputs, f32)
+        self._alone = self._features, self._outputs, *self._network
 
     def act(self, observation: Observation) -> Action:
-        self._features[:] = observation if self._is_vector else self._flatten(observation)
-        _forward(*self._arguments)
-        return self._shaped(self._outputs.copy() if self._continuous else self._choose(self._outputs), ())
+        self._features[...] = observation if self._is_vector else self._flatten(observation)
+        _unchecked_forward(*self._alone)
+        action = self._outputs.copy() if self._bounds else self._choose(self._outputs)
+        return self._shaped(action, ()) if self._is_grid else action
+
+    def act_batch(self, observations: Sequence[Observation]) -> Sequence[Action]:
+        features = np.empty((len(observations), self._features.size))
+        features[...] = observations if self._is_vector else [self._flatten(each) for each in observations]
+        outputs = np.empty((len(features), self._outputs.size), f32)
+        _forward(features.ravel(), outputs.ravel(), *self._network)
+        return self._shaped(outputs if self._bounds else self._choose(outputs), (len(features),))
+
+
+def _aligned(size: int) -> np.ndarray:
+    """Room that starts at a cache line: vector loads that straddle two take longer."""
+    room = np.empty(size + 16, f32)
+    return room[-room.ctypes.data % 64 // room.itemsize :][:size]
 
 
 @inline
@@ -88,48 +103,40 @@ def _activate(kind: int, x: np.ndarray) -> None:
 
 @inline
 def _linear(parameters: np.ndarray, x: np.ndarray, y: np.ndarray, live: np.ndarray) -> None:
-    """y = b + x W, from ``parameters`` that begin with b and then the rows of W.
+    """y = b + x W, from ``parameters`` that begin with b and then the rows of W. It overwrites x.
 
     Memory is the limit, so the rows of zeros in x, half of them after ReLU, are never read. The rest go four a pass.
     """
-    n, count = len(y), 0
+    n, count = len(y), u64(0)  # an unsigned index is not tested for counting from the end
     for i in range(len(x)):
-        live[count] = i
-        count += x[i] != 0
+        live[count], x[count], count = (i + 1) * n, x[i], count + u64(x[i] != 0)
     for j in range(n):
         y[j] = parameters[j]
-    rows = parameters[n:]
-    for k in range(0, count - 3, 4):
-        xa, xb, xc, xd = x[live[k]], x[live[k + 1]], x[live[k + 2]], x[live[k + 3]]
-        a, b = rows[live[k] * n :], rows[live[k + 1] * n :]
-        c, d = rows[live[k + 2] * n :], rows[live[k + 3] * n :]
-        for j in range(n):
-            y[j] += (xa * a[j] + xb * b[j]) + (xc * c[j] + xd * d[j])
-    for k in range(count // 4 * 4, count):
-        row, xa = rows[live[k] * n :], x[live[k]]
-        for j in range(n):
-            y[j] += xa * row[j]
+    whole = np.int64(count) // 4 * 4
+    for k in range(0, whole, 4):
+        xa, xb, xc, xd = x[k], x[k + 1], x[k + 2], x[k + 3]
+        a, b, c, d = live[k], live[k + 1], live[k + 2], live[k + 3]
+        for j in range(u64(n)):
+            y[j] += (xa * parameters[a + j] + xb * parameters[b + j]) + (
+                xc * parameters[c + j] + xd * parameters[d + j]
+            )
+    for k in range(whole, np.int64(count)):
+        a, xa = live[k], x[k]
+        for j in range(u64(n)):
+            y[j] += xa * parameters[a + j]
 
 
 _VECTOR, _MATRIX = types.float32[::1], types.float32[:, ::1]
-_INPUT = types.float64[::1], types.float64[:, ::1]
-
-
-@kernel(
-    (
-        *_INPUT,
-        _VECTOR,
-        types.int64[::1],
-        types.int64,
-        _MATRIX,
-        types.int64[::1],
-        types.float64,
-        _MATRIX,
-        _VECTOR,
-    )
+_SIGNATURE = (
+    *(types.float64[::1], _VECTOR, types.float64[:, ::1], _VECTOR, types.int64[::1]),
+    *(types.int64, _MATRIX, types.uint64[::1], types.float64, _MATRIX),
 )
+
+
+@kernel(_SIGNATURE)
 def _forward(
     features: np.ndarray,
+    outputs: np.ndarray,
     scaling: np.ndarray,
     parameters: np.ndarray,
     widths: np.ndarray,
@@ -138,23 +145,30 @@ def _forward(
     live: np.ndarray,
     squash: float,
     limits: np.ndarray,
-    outputs: np.ndarray,
 ) -> None:
-    """Outputs are clipped to ``limits``; or, if ``squash`` is positive, to ± that and then squashed into the limits."""
-    x = scratch[0, : len(features)]
-    for i in range(len(x)):
-        x[i] = _clip((features[i] - scaling[0, i]) / scaling[1, i], scaling[2, i], scaling[3, i])
-    for layer in range(1, len(widths)):
-        if layer > 1:
-            _activate(activation, x)
-        y = scratch[layer % 2, : widths[layer]]
-        _linear(parameters, x, y, live)
-        parameters, x = parameters[(len(x) + 1) * len(y) :], y
-    for j in range(len(x)):
-        low, high = limits[0, j], limits[1, j]
-        if squash > 0:
-            outputs[j] = low + f32(0.5) * (_tanh(_clip(x[j], f32(-squash), f32(squash))) + f32(1)) * (
-                high - low
-            )
-        else:
-            outputs[j] = _clip(x[j], low, high)
+    """From features [n × d] to outputs [n × k].
+
+    Those are clipped to ``limits``; or, if ``squash`` is positive, to ± that and then squashed into the limits.
+    """
+    for row in range(len(features) // widths[0]):
+        x, later = scratch[0, : widths[0]], parameters
+        seen, chosen = features[row * widths[0] :], outputs[row * widths[-1] :]
+        for i in range(len(x)):
+            x[i] = _clip((seen[i] - scaling[0, i]) / scaling[1, i], scaling[2, i], scaling[3, i])
+        for layer in range(1, len(widths)):
+            if layer > 1:
+                _activate(activation, x)
+            y = scratch[layer % 2, : widths[layer]]
+            _linear(later, x, y, live)
+            later, x = later[(len(x) + 1) * len(y) :], y
+        for j in range(len(x)):
+            low, high = limits[0, j], limits[1, j]
+            if squash > 0:
+                squashed = _tanh(_clip(x[j], f32(-squash), f32(squash)))
+                chosen[j] = low + f32(0.5) * (squashed + f32(1)) * (high - low)
+            else:
+                chosen[j] = _clip(x[j], low, high)
+
+
+_unchecked_forward = _forward.get_overload(_SIGNATURE)
+"""The same, without the look at its arguments' types that takes as long as a small layer."""

@@ -10,7 +10,7 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 
-from sourcepick.core.episodes import SIDE_BY_SIDE, mean_score
+from sourcepick.core.episodes import mean_score
 from sourcepick.core.errors import DivergedError, InputError, unknown
 from sourcepick.core.learner import Learner, MakeEnv, Weights
 from sourcepick.core.policy import as_policy
@@ -90,7 +90,7 @@ class GivenPolicies:
             raise InputError(f"The policy {location} only acts, and cannot be trained on.")
         policy = fitted(self.source(location).policy, envs[0])
         if not (score := vector_score(policy, envs[0], games, seed := stage.seed_for("evaluate"))):
-            envs += [make_env() for _ in range(1, min(games, SIDE_BY_SIDE) if policy.batched else 1)]
+            envs += [make_env() for _ in range(1, min(games, policy.side_by_side) if policy.batched else 1)]
             score = mean_score(policy, envs, games, seed)
         if not np.isfinite(score.mean_return):
             raise DivergedError(f"an evaluation returned {score.mean_return}")
