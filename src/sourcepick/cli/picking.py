@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from os.path import exists, isfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -33,7 +34,7 @@ RaceFile = Annotated[Path, typer.Argument(metavar="FILE", help="Where the race i
 @app.command()
 def pick(
     policies: Annotated[
-        Path, typer.Argument(metavar="POLICIES", help="A folder of policy files, or a study.")
+        Path, typer.Argument(metavar="POLICIES", help="A folder of policy files, such files, or a study.")
     ],
     values: Values = None,
     env: Annotated[
@@ -56,11 +57,12 @@ def pick(
     from sourcepick.workflows.racing import inputs
     from sourcepick.workflows.tables import inputs_of
 
-    _check_plot(plot, [file for given in (policies, table) if given for file in inputs_of(given)])
-    make_env, attributes = inputs.task_of(env, key_values(values)) if env else (None, key_values(values))
+    files, task = _files_and_task(policies, values)
+    _check_plot(plot, [*files, *(file for given in (policies, table) if given for file in inputs_of(given))])
+    make_env, attributes = inputs.task_of(env, task) if env else (None, task)
     with progress_bar() as progress:
         choice = run(
-            policies,
+            files or policies,
             make_env,
             episodes,
             seed=seed,
@@ -101,11 +103,15 @@ def start(
     from sourcepick.workflows.racing.race import Race
 
     names = [name.strip() for name in policies.split(",") if name.strip()]
+    if not Path(policies).exists() and (more := [it for it in values or () if "=" not in it]):
+        typed = ",".join([*names, *(it.strip(",") for it in more)])
+        raise InputError(f"Put commas and no spaces between the policies' names, as in {typed}.")
+    files, task = _files_and_task(Path(policies), values)
     started = Race(
-        names if "," in policies and not Path(policies).is_dir() else policies,
+        files or (names if "," in policies and not Path(policies).is_dir() else policies),
         episodes,
         seed=seed,
-        attributes=key_values(values),
+        attributes=task,
         history=history,
         table=table,
         estimates=estimates,
@@ -157,6 +163,14 @@ def result(file: RaceFile, plot: Plot = None, json: Json = False) -> None:
     """Give the pick and the ranking as they stand."""
     _check_plot(plot, [file])
     _show(_load(file).choice(), plot, json)
+
+
+def _files_and_task(first: Path, values: list[str] | None) -> tuple[list[Path], dict[str, str]]:
+    """The policies' paths, if several are listed or the first is a file; and the ``KEY=VALUE`` among the rest."""
+    # A file may be named after its task, and a folder that is may just happen to lie here.
+    more = [it for it in values or () if (isfile if "=" in it and "/" not in it else exists)(it)]
+    task = key_values([it for it in values or () if it not in more])
+    return [first, *map(Path, more)] if more or first.is_file() else [], task
 
 
 def _load(file: Path) -> Race:

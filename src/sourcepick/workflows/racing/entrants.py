@@ -19,14 +19,18 @@ from sourcepick.files.history import History
 from sourcepick.selection.racing.behaviour import Behaviour, action_distances
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import gymnasium
 
     from sourcepick.study.study import Study
 
 log = logging.getLogger(__name__)
 
-Policies: TypeAlias = "Mapping[str, PolicyLike | Source] | Iterable[Source] | Study | str | PathLike[str]"
-"""Policies by name, a folder of their files, or a study."""
+Policies: TypeAlias = (
+    "Mapping[str, PolicyLike | Source] | Iterable[Source | Path] | Study | str | PathLike[str]"
+)
+"""Policies by name, their files, a folder of those, or a study."""
 
 BY_NAME = "name"
 """The fingerprint of a policy of which only the name was ever known."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -29,16 +29,26 @@ LOGGED = 128
 def read_policies(
     policies: Policies | Iterable[str], attributes: Attributes | None, loader: Loader | str | None
 ) -> tuple[Policies | Iterable[str], dict[str, str]]:
-    """The sources of a study or a folder, and the files that were passed over. Anything else is left as it is."""
+    """The sources of a study, a folder or a list of paths, and the files that were passed over.
+
+    Anything else is left as it is.
+    """
     if study := study_of(policies):
         return study.sources(attributes or None), {}
-    if not isinstance(policies, str | PathLike):
-        return policies, {}
-    from sourcepick.policies.folder import read_sources
+    if isinstance(policies, str | PathLike):
+        from sourcepick.policies.folder import read_sources
 
-    if not Path(policies).is_dir():
-        raise InputError(f"{policies} is not a folder. Give a folder of policy files, or a study.")
-    return read_sources(Path(policies), loader)
+        if not Path(policies).is_dir():
+            raise InputError(f"{policies} is not a folder. Give a folder of policy files, or a study.")
+        return read_sources(Path(policies), loader)
+    if isinstance(policies, Mapping) or not isinstance(policies, Iterable):
+        return policies, {}
+    listed: list[Any] = list(policies)
+    if listed and all(isinstance(it, PathLike) for it in listed):
+        from sourcepick.policies.listed import read_listed
+
+        return read_listed(map(Path, listed), loader)
+    return listed, {}
 
 
 def task_of(name: str, values: Attributes, *, strict: bool = True) -> tuple[MakeEnv, Attributes]:
