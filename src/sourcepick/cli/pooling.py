@@ -23,12 +23,14 @@ def _paper(metavar: str, meaning: str) -> Any:
 
 @app.command()
 def pool(
-    target: Annotated[Path, typer.Argument(help="The target's log: npz, Parquet, CSV, hdf5, Minari ...")],
+    target: Annotated[
+        Path, typer.Argument(metavar="TARGET", help="The target's log: npz, Parquet, CSV, hdf5, Minari ...")
+    ],
     gamma: Annotated[float, typer.Option(metavar="G", help="The discount, below 1.")],
     out: Annotated[Path, typer.Option(metavar="POLICY", help="Where to save the policy (.npz or .onnx).")],
     sources: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="SOURCE...", help="Other tasks' logs, named by their files."),
+        typer.Argument(metavar="SOURCE", help="Other tasks' logs, named by their files."),
     ] = None,
     method: Annotated[str, typer.Option(metavar="M", help="auto, target-only, ast, bat or btt.")] = "auto",
     horizon: Annotated[
@@ -45,7 +47,9 @@ def pool(
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="The target's, for --study and --env.")
     ] = None,
     shortlist: Annotated[int, typer.Option(metavar="K", help="How many sources --study keeps.")] = 5,
-    iterations: Annotated[int | None, typer.Option(help="Of planning, or of fitted Q-iteration.")] = None,
+    iterations: Annotated[
+        int | None, typer.Option(metavar="N", help="Of planning, or of fitted Q-iteration.")
+    ] = None,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the result (.png, .pdf, .svg).")
     ] = None,
@@ -53,6 +57,7 @@ def pool(
     next_observation: Annotated[list[str] | None, _columns("The same, after the step.")] = None,
     action: Annotated[list[str] | None, _columns("The action.")] = None,
     reward: Annotated[list[str] | None, _columns("The reward.")] = None,
+    cost: Annotated[list[str] | None, _columns("In place of a reward: lower is better.")] = None,
     terminated: Annotated[list[str] | None, _columns("The task ended.")] = None,
     truncated: Annotated[list[str] | None, _columns("The episode was cut short.")] = None,
     episode: Annotated[list[str] | None, _columns("What tells episodes or systems apart.")] = None,
@@ -60,11 +65,16 @@ def pool(
     ignore: Annotated[list[str] | None, _columns("Leave it out.")] = None,
     categorical: Annotated[list[str] | None, _columns("Its numbers are only labels.")] = None,
     done: Annotated[
-        str | None, typer.Option(help="What a lone `done` column means: terminated or truncated.")
+        str | None,
+        typer.Option(metavar="MEANING", help="What a lone `done` column means: terminated or truncated."),
     ] = None,
-    environments: Annotated[int | None, typer.Option(help="How many systems' rows take turns.")] = None,
-    decimal: Annotated[str | None, typer.Option(help="The decimal mark of CSV logs, if unclear.")] = None,
-    encoding: Annotated[str, typer.Option(help="The encoding of CSV logs.")] = "utf-8",
+    environments: Annotated[
+        int | None, typer.Option(metavar="N", help="How many systems' rows take turns.")
+    ] = None,
+    decimal: Annotated[
+        str | None, typer.Option(metavar=".|,", help="The decimal mark of CSV logs, if unclear.")
+    ] = None,
+    encoding: Annotated[str, typer.Option(metavar="NAME", help="The encoding of CSV logs.")] = "utf-8",
     proportion: Annotated[
         list[str] | None, _paper("NAME=SHARE", "ast: a source's share, or `target`'s.")
     ] = None,
@@ -108,7 +118,14 @@ def pool(
         ignore,
         categorical,
     )
-    reading: list[Any] = [*(names or () for names in named), done, environments, decimal, encoding]
+    reading: list[Any] = [
+        *(names or () for names in named),
+        done,
+        environments,
+        decimal,
+        encoding,
+        cost or (),
+    ]
     with progress_bar() as progress:
         policy = run(
             target,

@@ -179,3 +179,14 @@ def test_names_that_are_only_like_those_of_a_part(read):
     assert read("obs_0,next_obs_0,s,action,reward\n1,2,5,0,0\n2,3,7,1,0\n").columns == ("obs_0",)
     with pytest.raises(sp.InputError, match="no column 'reward'"):
         read("r,v,next_r,next_v,action,cost\n1,5,2,6,0,0\n")
+
+
+def test_a_cost_is_a_reward_with_its_sign_changed(read, caplog):
+    log = "x,action,energy_cost\n0.5,0,3\n1.5,1,0\n2.5,0,2\n"
+    with pytest.raises(sp.InputError, match="--cost if lower is better"):
+        read(log)
+    rows = read(log, cost="energy_cost")
+    assert (rows.reward.tolist(), rows.columns) == ([-3, 0], ("x",))
+    assert "--cost" not in caplog.text
+    assert read(log, reward="energy_cost").reward.tolist() == [3, 0]
+    assert "will seek a high energy_cost" in caplog.text

@@ -46,6 +46,7 @@ def read_logs(
     next_observation: Names = (),
     action: Names = (),
     reward: Names = (),
+    cost: Names = (),
     terminated: Names = (),
     truncated: Names = (),
     episode: Names = (),
@@ -59,7 +60,8 @@ def read_logs(
 ) -> Transitions:
     """A file, a Minari dataset's folder or id, a data frame, a dictionary of arrays, or a replay buffer.
 
-    The options up to ``categorical`` name columns whose names don't tell what they are. ``done`` says what an
+    The options up to ``categorical`` name columns whose names don't tell what they are. A ``cost`` is a reward
+    with its sign changed. ``done`` says what an
     episode's end means where no column does: "terminated" or "truncated". ``environments`` is the number of
     systems whose rows take turns, where no column tells them apart.
     """

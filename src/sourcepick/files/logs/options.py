@@ -31,8 +31,11 @@ class LogOptions:
     environments: int | None = None
     decimal: str | None = None
     encoding: str = "utf-8"
+    cost: Names = ()
 
     def __post_init__(self) -> None:
+        if self.reward and self.cost:
+            raise InputError("A cost stands in place of a reward. Name only one of the two.")
         if self.done not in (None, "terminated", "truncated"):
             raise unknown("meaning of done", self.done, ("terminated", "truncated"))
         if self.environments is not None and self.environments < 1:

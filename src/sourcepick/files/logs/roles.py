@@ -93,6 +93,7 @@ def find_roles(columns: Columns, options: LogOptions, misnomers: Collection[str]
     )
     roles = Roles(**{part: matching(columns, options.named(part)) for part in parts}, done=[], start=[])
     ignored = matching(columns, options.named("ignore"))
+    roles.reward += matching(columns, options.named("cost"))
 
     def free() -> list[str]:
         taken = roles.used().union(ignored)
@@ -109,8 +110,9 @@ def find_roles(columns: Columns, options: LogOptions, misnomers: Collection[str]
             setattr(roles, part, [name for name in _spelt(free(), spellings) if name not in radii][:1])
     for part in ("action", "reward"):
         if not getattr(roles, part):
+            option = "--reward, or with --cost if lower is better" if part == "reward" else "--action"
             raise InputError(
-                f"{columns.log} has no column {part!r}. Name it with --{part}. {columns.listing()}"
+                f"{columns.log} has no column {part!r}. Name it with {option}. {columns.listing()}"
             )
     paired = _partners([*roles.time, *free()])
     clocks = [

@@ -1,6 +1,7 @@
 """From a log's columns to its transitions."""
 
 import logging
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ log = logging.getLogger(__name__)
 
 MOST_BLANK = 0.2
 """Rows with a blank are left out, unless a column lacks more than this share of its values."""
+
+_COSTLY = re.compile(r"(?i)cost|loss|penalt|error")
 
 
 class _Rows(NamedTuple):
@@ -47,7 +50,7 @@ def to_transitions(columns: Columns, options: LogOptions) -> Transitions:
 
     actions = [columns[name] for name in roles.action]
     action = actions[0] if len(actions) == 1 else np.column_stack(actions)
-    reward = columns.numbers(roles.reward[0]).ravel()
+    reward = _rewards(columns, roles.reward[0], options)
     if roles.next_observation:
         later = observed(columns, roles.next_observation, roles.observation, categories)
         rows = _as_logged(ordering, later)
@@ -76,6 +79,17 @@ def to_transitions(columns: Columns, options: LogOptions) -> Transitions:
         columns=dimensions(columns, roles.observation),
         categories=categories,
     )
+
+
+def _rewards(columns: Columns, name: str, options: LogOptions) -> np.ndarray:
+    values = columns.numbers(name).ravel()
+    if options.cost:
+        return 0.0 - values
+    if _COSTLY.search(name) and (values > 0).any() and not (values < 0).any():
+        log.warning(
+            "%s: the policy will seek a high %s. If lower is better, name it with --cost.", columns.log, name
+        )
+    return values
 
 
 def _understood(
