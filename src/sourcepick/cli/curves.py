@@ -39,7 +39,7 @@ def import_curves(
         ),
     ] = None,
     format: Annotated[
-        Literal["monitor", "tensorboard", "csv"] | None,
+        Literal["monitor", "tensorboard", "evaluations", "csv"] | None,
         typer.Option(help="The files to read.  [default: those that most runs have]"),
     ] = None,
     tag: Annotated[
@@ -83,7 +83,7 @@ def import_curves(
 ) -> None:
     """Bring in your own learning curves.
 
-    They may be a long table, Monitor files or TensorBoard's events.
+    They may be a long table, Monitor files, TensorBoard's events or EvalCallback's files.
     """
     from sourcepick.workflows import curves
 

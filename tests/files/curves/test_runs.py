@@ -153,3 +153,23 @@ def test_tensorboard_reads_what_is_written_for_it(tmp_path):
     sp.export_curves(sp.import_curves(None, runs), tmp_path)
     events = reader.EventAccumulator(str(tmp_path / "target=b" / "source=a" / "seed=4")).Reload()
     assert [(event.step, event.value) for event in events.Scalars("eval/mean_reward")] == [(0, 1.5), (50, -2)]
+
+
+def test_the_files_of_evalcallback_give_mean_returns(tmp_path):
+    for seed in (0, 1):
+        (run := tmp_path / run_folder("a", "b", seed)).mkdir(parents=True)
+        np.savez(run / "evaluations.npz", timesteps=[50, 100], results=[[1, 3], [5, 7 + seed]])
+    assert points(tmp_path)[["step", "return"]].to_numpy().tolist() == [
+        [50, 2],
+        [100, 6],
+        [50, 2],
+        [100, 6.5],
+    ]
+    (run / "evaluations.npz").write_bytes(b"PK")
+    with pytest.raises(sp.InputError, match=r"evaluations\.npz is damaged"):
+        points(tmp_path)
+
+
+@pytest.mark.parametrize(("folder", "target"), [("a-b_1", "b"), ("a-b_2", "b_2"), ("a-b_2_1", "b_2")])
+def test_the_number_that_ends_a_run_of_stable_baselines3_is_no_part_of_a_task(folder, target):
+    assert read_path(f"{folder}/events", ["{source}-{target}"], ["a", "b", "b_2"])[0] == ("a", target, None)

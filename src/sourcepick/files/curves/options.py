@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-Format = Literal["monitor", "tensorboard", "csv"]
+Format = Literal["monitor", "tensorboard", "evaluations", "csv"]
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,8 @@ Names = tuple[str, str, str | None]
 """The source, the target, and the seed if the path gives one."""
 
 _LABELLED = re.compile(r"(?:^|/)(source|target|seed)=([^/]+)(?=/)")
+_RUN_NUMBER = r"_\d+"
+"""What Stable-Baselines3 adds to the name of each run's TensorBoard folder."""
 
 
 def run_folder(source: str, target: str, seed: object) -> str:
@@ -40,21 +42,26 @@ def read_path(path: str, patterns: Sequence[str], tasks: Sequence[str]) -> tuple
         shortest, longest = (re.match(_expression(pattern, name, seed), path) for name in ("[^/]+?", "[^/]+"))
         if not (shortest and longest):
             continue
-        found = shortest
-        if shortest.groups() != longest.groups():
+        found, vague = shortest, shortest.groups() != longest.groups()
+        if vague or not set(_names(found.groupdict())[:2]) <= {SCRATCH, *tasks}:
             known = "|".join(map(re.escape, sorted(tasks, key=len, reverse=True)))
-            if not (by_task := re.match(_expression(pattern, known, seed), path)):
+            ways = (re.match(_expression(pattern, known, seed, end), path) for end in ("", _RUN_NUMBER))
+            if by_task := next(filter(None, ways), None):
+                found = by_task
+            elif vague:
                 raise InputError(
                     f"{path} fits {pattern} in two ways: {_told(shortest)}, or {_told(longest)}. "
                     "List the tasks' names in TASKS, or give a closer --pattern."
                 )
-            found = by_task
         return _names(found.groupdict()), path[found.end() :]
     return None
 
 
-def _expression(pattern: str, task: str, seed: str) -> str:
-    """A regular expression in which ``task`` matches a source or a target. It ends where a part of a path does."""
+def _expression(pattern: str, task: str, seed: str, end: str = "") -> str:
+    """A regular expression in which ``task`` matches a source or a target.
+
+    It ends where a part of a path does, or just before that part's ``end``.
+    """
     pieces = re.split(r"\{([^{}]*)\}", pattern.replace("\\", "/").removeprefix("./").strip("/"))
     fields = pieces[1::2]
     if strange := [field for field in fields if field not in RUN]:
@@ -68,7 +75,7 @@ def _expression(pattern: str, task: str, seed: str) -> str:
         f"(?P={field})" if field in fields[:place] else f"(?P<{field}>{seed if field == 'seed' else task})"
         for place, field in enumerate(fields)
     ]
-    return "".join(pieces) + r"(?=/|$)"
+    return "".join(pieces) + f"(?={end}(?:/|$))"
 
 
 def _names(fields: dict[str, str]) -> Names:

@@ -13,10 +13,12 @@ import pandas as pd
 
 from sourcepick.core.curve import RUN, Trace
 from sourcepick.core.errors import InputError, unknown
+from sourcepick.files.archive import read_arrays
 from sourcepick.files.curves.events import TAGS, read_scalars
 from sourcepick.files.curves.options import CurveOptions, Format
 from sourcepick.files.curves.paths import Names, read_path
 from sourcepick.files.curves.sheets import read_monitor, read_run_table
+from sourcepick.files.pickles import DAMAGE
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +38,7 @@ def read_runs(folder: Path, options: CurveOptions, tasks: Sequence[str]) -> tupl
     """The points of all runs under the folder, and the unit of their steps."""
     format, found = _choose_files(folder, options, tasks)
     runs = _group(found, format)
-    readers = {"monitor": _monitors, "tensorboard": _events, "csv": _tables}
+    readers = {"monitor": _monitors, "tensorboard": _events, "evaluations": _evaluations, "csv": _tables}
     try:
         traces, unit, what = readers[format](runs, options)
     except OSError as error:
@@ -67,6 +69,8 @@ def _format_of(name: str) -> Format | None:
         return None
     if "tfevents" in name:
         return "tensorboard"
+    if name == "evaluations.npz":
+        return "evaluations"
     return "monitor" if name.endswith("monitor.csv") else "csv" if _ENDING.search(name) else None
 
 
@@ -97,7 +101,11 @@ def _choose_files(folder: Path, options: CurveOptions, tasks: Sequence[str]) -> 
 
 def _no_runs(folder: Path, files: list[Path], options: CurveOptions) -> InputError:
     if not files:
-        kinds = f"{options.format} files" if options.format else "Monitor files, event files or CSV files"
+        kinds = (
+            f"{options.format} files"
+            if options.format
+            else "Monitor files, event files, evaluations.npz or CSV files"
+        )
         return InputError(f"{folder} holds no {kinds}. Give the folder of your runs, or one long table.")
     example = max(files, key=lambda file: len(file.parts)).relative_to(folder).as_posix()
     problem = f"fits {' or '.join(options.patterns)}" if options.patterns else "says its source and target"
@@ -168,6 +176,18 @@ def _events(runs: Runs, options: CurveOptions) -> tuple[list[Trace], str, str]:
         steps, returns = np.array(points, float).reshape(-1, 2).T
         traces.append(_since_restarts(steps, returns, files[0]))
     return traces, TAGS.get(tag, "steps"), f"{tag!r} from the event files"
+
+
+def _evaluations(runs: Runs, options: CurveOptions) -> tuple[list[Trace], str, str]:
+    """Stable-Baselines3's EvalCallback saves timesteps [evaluations] and results [evaluations, episodes]."""
+    traces = []
+    for (file,) in runs.values():
+        try:
+            arrays = read_arrays(file)
+            traces.append(_in_order(arrays["timesteps"].astype(float), arrays["results"].mean(1)))
+        except DAMAGE as error:
+            raise InputError(f"{file} is damaged, or not EvalCallback's ({error}). Remove it.") from error
+    return traces, "steps", "the mean returns in the evaluations.npz"
 
 
 def _tables(runs: Runs, options: CurveOptions) -> tuple[list[Trace], str, str]:
