@@ -70,6 +70,15 @@ def test_a_long_curve_is_averaged_over_equal_training():
     assert curve_band(Curve(steps, 2.0 * steps[None], "steps"), 3)[:2].tolist() == [[0, 14, 80], [0, 28, 160]]
 
 
+def test_the_band_of_two_repeats_spans_them():
+    assert curve_band(Curve(np.zeros(1), np.array([[5.0], [1.0]]), "steps"), 9).ravel().tolist() == [
+        0,
+        3,
+        1,
+        5,
+    ]
+
+
 def test_zero_gains_are_neutral_and_a_bin_holds_its_left_edge():
     bars = figures.histogram([0, 0, -0.1, 0.3, 0.35, 1.9]).axes[0].patches
     assert [(round(bar.get_x(), 2), bar.get_height(), to_hex(bar.get_facecolor())) for bar in bars] == [

@@ -83,7 +83,7 @@ def histogram(benefits: ArrayLike, gains: bool = True, label: str | None = None,
 
 @styled
 def curves(named: Mapping[str, Curve], offsets: Mapping[str, float] | None = None, title: str = "") -> Figure:
-    """Mean learning curves with 95% intervals over repeats. The first, in black, is the one to compare with.
+    """Mean learning curves with the bands of ``curve_band``. The first, in black, is the one to compare with.
 
     A curve starts at its offset, which is the time spent on its sources.
     """

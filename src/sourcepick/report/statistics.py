@@ -63,6 +63,7 @@ def column_intervals(values: ArrayLike) -> np.ndarray:
 def curve_band(curve: Curve, most: int) -> np.ndarray:
     """[4, points] the training, and the mean return with its 95% interval over repeats.
 
+    Two repeats' interval is 13 times as wide as their gap and would hide the curves, so there the band is the gap.
     A curve of more than ``most`` points is averaged over windows of equal training, but for its first point.
     """
     starts = np.arange(len(curve.trained))
@@ -73,6 +74,8 @@ def curve_band(curve: Curve, most: int) -> np.ndarray:
     trained, returns = (
         np.add.reduceat(values, starts, axis=-1) / sizes for values in (curve.trained, curve.returns)
     )
+    if len(returns) == 2:
+        return np.array([trained, returns.mean(0), returns.min(0), returns.max(0)])
     return np.array([trained, *column_intervals(returns)])
 
 

@@ -16,7 +16,8 @@ def facts(
             del measure[f"{role}_episodes"]
     if isinstance(policies := settings.measure.policies, dict):
         measure["policies"] = list(policies)
-    measure = {key: value for key, value in measure.items() if value != {}}
+    measure = {key: value for key, value in measure.items() if value not in ({}, [])}
+    learner = {key: value for key, value in learner.items() if value is not None}
     measure["benefit"] = benefit or measure["benefit"]
     family = {key: value for key, value in settings.family.model_dump(exclude_unset=True).items() if value}
     family["name"] = shown(settings.family.name)
