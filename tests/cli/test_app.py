@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -19,6 +20,10 @@ def test_help_loads_nothing_heavy():
     assert "recommend" in done.stdout
     assert "typer" in loaded
     assert not loaded & {"numpy", "pandas", "numba", "sklearn", "torch", "matplotlib", "gymnasium"}
+
+
+def test_the_version_is_that_of_the_package():
+    assert sourcepick("--version").stdout.split() == ["sourcepick", version("sourcepick")]
 
 
 def test_every_public_name_loads():

@@ -82,3 +82,27 @@ def test_trials_are_asked_for_and_told_one_command_at_a_time():
     assert sp.read_table("races").tasks["slope"].iloc[0] == 3
     with pytest.raises(sp.InputError, match="not a race"):
         run("race start guesses.csv a,b")
+
+
+def test_files_may_be_listed_as_a_shell_does():
+    Path("gains/idle.txt").rename("gains/gain=0.txt")
+    Path("max_episode_steps=60").mkdir()
+    listed = PICK.replace("gains", "gains/gain=0.txt gains/good.txt gains/notes.md", 1)
+    result = json.loads(run(f"{listed} --json"))
+    assert [row["source"] for row in result["ranking"]] == ["good", "gain=0"]
+    assert (result["ranking"][0]["observed"], list(result["set_aside"])) == (60, ["notes.md"])
+    race = sp.Race(Path("gains").glob("[bg][ao][co]*"), loader="race_gains:load")
+    assert race.ask().source in ("good", "backwards")
+
+
+@pytest.mark.parametrize(
+    ("line", "remedy"),
+    [
+        ("race start a.race walk, trot hop", "as in walk,trot,hop"),
+        (PICK.replace("race_gains", "./race_gains.py"), "'race_gains:load'"),
+        (PICK.replace("CartPole-v1", "ferry.Ferry"), "module:factory"),
+    ],
+)
+def test_a_slip_is_answered_with_what_to_type(line, remedy):
+    with pytest.raises(sp.InputError, match=remedy):
+        run(line)

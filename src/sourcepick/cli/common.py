@@ -26,8 +26,10 @@ Folder = Annotated[
     Path, typer.Argument(metavar="DIR", help="A study, or a folder of tables, curves or races.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-Seed = Annotated[int, typer.Option(min=0, help="Seed of the random choices.")]
-Workers = Annotated[int | None, typer.Option(min=1, help="Local processes.  [default: one for each core]")]
+Seed = Annotated[int, typer.Option(metavar="N", min=0, help="Seed of the random choices.")]
+Workers = Annotated[
+    int | None, typer.Option(metavar="N", min=1, help="Local processes.  [default: one for each core]")
+]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
 
 

@@ -45,7 +45,7 @@ def evaluate(
         list[str] | None,
         typer.Option("--model", metavar="M", help=f"{MODELS}. Repeatable.  [default: auto, linear and m5p]"),
     ] = None,
-    folds: Annotated[int, typer.Option(min=2, help="Folds of the targets.")] = 10,
+    folds: Annotated[int, typer.Option(metavar="N", min=2, help="Folds of the targets.")] = 10,
     seed: Seed = 0,
     benefit: Benefit = None,
     encoding: Encoding = None,

@@ -55,13 +55,16 @@ def reproduce(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to keep the runs and figures.")],
     scale: Annotated[
         str | None,
-        typer.Option(help="For pacman: small, short, reduced or full.  [default: as before, or reduced]"),
+        typer.Option(
+            metavar="NAME",
+            help="For pacman: small, short, reduced or full.  [default: as before, or reduced]",
+        ),
     ] = None,
     mazes: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="For pacman: a folder of mazes to play in place of ours."),
     ] = None,
-    runs: Annotated[int | None, typer.Option(min=2, help="For chain.  [default: 100]")] = None,
+    runs: Annotated[int | None, typer.Option(metavar="N", min=2, help="For chain.  [default: 100]")] = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     json: Json = False,

@@ -66,9 +66,13 @@ def cover(
 def curriculum(
     folder: Folder,
     target: Annotated[list[str], typer.Argument(metavar="KEY=VALUE...", help="The target's parameters.")],
-    stages: Annotated[int, typer.Option(help="How many sources the chain has.")] = 2,
-    repeats: Annotated[int | None, typer.Option(help="Independent repeats.  [default: the study's]")] = None,
-    block: Annotated[int | None, typer.Option(help="Training between two checks of a stage.")] = None,
+    stages: Annotated[int, typer.Option(metavar="N", help="How many sources the chain has.")] = 2,
+    repeats: Annotated[
+        int | None, typer.Option(metavar="N", help="Independent repeats.  [default: the study's]")
+    ] = None,
+    block: Annotated[
+        int | None, typer.Option(metavar="N", help="Training between two checks of a stage.")
+    ] = None,
     plot: Plot = None,
     workers: Workers = None,
     scheduler: Scheduler = None,

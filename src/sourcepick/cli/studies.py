@@ -24,8 +24,9 @@ def init(
     template: Annotated[
         str,
         typer.Argument(
+            metavar="TEMPLATE",
             help="compass, curling-sb3, cartpole, mountaincar, pendulum-sb3, pacman, custom, "
-            "or pacman-table (measured already)."
+            "or pacman-table (measured already).",
         ),
     ],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The new study's folder.")],

@@ -23,6 +23,9 @@ def load_object(name: str, folder: Path = Path()) -> Any:
     try:
         module = importlib.import_module(module_name)
     except Exception as error:
+        if module_name.endswith(".py") or "/" in module_name:
+            dotted = module_name.removesuffix(".py").removeprefix("./").replace("/", ".")
+            raise InputError(f"Name a module, not its file: '{dotted}:{attribute}' for {name!r}.") from error
         raise InputError(f"Cannot import {module_name!r} for {name!r}: {error!r}") from error
     if not hasattr(module, attribute):
         raise unknown(f"name in {module_name}", attribute, (n for n in vars(module) if n[0] != "_"))

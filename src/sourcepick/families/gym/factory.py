@@ -59,7 +59,8 @@ class Factory(Family):
     def _refuse_unknown(self, parameters: Parameters, names: Sequence[str]) -> None:
         for name in parameters:
             if name not in names and not self.takes_any:
-                raise unknown("parameter", name, names)
+                hint = " The key for a task's name is task." * (name.casefold() in ("name", "id"))
+                raise InputError(f"{unknown('parameter', name, names)}{hint}")
 
     def attributes(self, parameters: Parameters) -> Attributes:
         return as_attributes(parameters)

@@ -1,13 +1,14 @@
 """Families named by a Gymnasium id."""
 
 from collections.abc import Callable
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
-from sourcepick.core.errors import InputError, unknown
+from sourcepick.core.errors import InputError
 from sourcepick.core.runtime.plugins import load_object
 from sourcepick.core.task import Parameters, is_number
 from sourcepick.families.gym.factory import Factory
@@ -58,7 +59,14 @@ def _find_spec(name: str, folder: Path) -> EnvSpec:
     if module:
         load_object(f"{module}:__name__", folder)  # Importing it registers its environments.
     if env_id not in gymnasium.registry:
-        raise unknown("family", env_id, [*BUILT_IN, "module:factory", *reversed(gymnasium.registry)])
+        close = get_close_matches(env_id, [*BUILT_IN, *reversed(gymnasium.registry)], n=1)
+        remedy = (
+            f"Did you mean {close[0]!r}?"
+            if close
+            else "Give a Gymnasium id such as CartPole-v1. Name your own code as module:factory, or as "
+            "module:Env-v0 if the module registers that id."
+        )
+        raise InputError(f"Unknown family {env_id!r}. {remedy}")
     return gymnasium.registry[env_id]
 
 

@@ -1,6 +1,7 @@
 """study.toml: what it may hold, and reading it."""
 
 import tomllib
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -39,6 +40,13 @@ class Section(BaseModel):
         if isinstance(given, dict) and cls.model_config.get("extra") != "allow":
             for key in given:
                 if key not in cls.model_fields:
+                    if cls is FamilySettings and not get_close_matches(
+                        str(key), cls.model_fields, cutoff=0.75
+                    ):
+                        raise InputError(
+                            f"Unknown key {key!r}. A parameter goes under [family.grid], [family.ranges] or "
+                            "[family.fixed]."
+                        )
                     raise unknown("key", key, cls.model_fields)
         return given
 
@@ -179,6 +187,8 @@ class Settings(Section):
 
 def read_settings(folder: Path) -> Settings:
     path = folder / FILE
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Give the folder that holds the study's {FILE}.")
     if not path.is_file():
         raise InputError(f"{folder} has no {FILE}. Start a study with `sourcepick init TEMPLATE {folder}`.")
     try:
