@@ -60,7 +60,8 @@ def test_a_saved_policy_acts_the_same_with_numpy_alone(policy, tmp_path):
     policy.save(tmp_path / "policy.npz")
     assert sp.load_policy(tmp_path / "policy.npz").account() == policy.account()
     script = (
-        "import sys; sys.modules.update(dict.fromkeys(['jax', 'optax', 'scipy', 'sklearn', 'pandas', 'numba']));"
+        "import sys; absent = 'jax optax scipy sklearn pandas numba gymnasium pydantic threadpoolctl';"
+        "sys.modules.update(dict.fromkeys(absent.split()));"
         "import sourcepick as sp; print(sp.load_policy(sys.argv[1]).act([0.8, 0, 0, 0])[0])"
     )
     printed = subprocess.check_output([sys.executable, "-c", script, tmp_path / "policy.npz"])

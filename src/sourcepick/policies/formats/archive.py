@@ -8,7 +8,6 @@ from sourcepick.core.errors import InputError
 from sourcepick.core.policy import Policy
 from sourcepick.files.archive import HEADER, read_archive
 from sourcepick.policies.formats.format import Format
-from sourcepick.policies.stored import StoredPolicy
 
 
 class ArchiveFormat(Format):
@@ -20,6 +19,8 @@ class ArchiveFormat(Format):
     def read(self, path: Path) -> Policy:
         header, arrays = read_archive(path)
         if header.get("kind") == "agent":
+            from sourcepick.policies.stored import StoredPolicy  # loads Gymnasium
+
             policy = StoredPolicy.from_header(header, arrays)
             policy.check()
             return policy
@@ -28,3 +29,9 @@ class ArchiveFormat(Format):
         from sourcepick.pooling.policy import restore_policy  # loads what only such a policy needs
 
         return restore_policy(header, arrays)  # type: ignore[return-value]
+
+
+def is_pooled(path: Path) -> bool:
+    with suppress(InputError):
+        return ArchiveFormat().claims(path) and read_archive(path)[0].get("kind") == "pooled"
+    return False
