@@ -35,6 +35,22 @@ def test_outputs_are_clipped_amounts_or_scores_of_choices(tmp_path):
         fitted(policy, SpacesOnly(PAIR, spaces.Discrete(3)))
 
 
+@pytest.mark.parametrize(
+    ("text", "batched"),
+    [
+        (LINEAR, True),
+        (LINEAR.replace("n, 2", "1, 2"), False),
+        (LINEAR.replace("y = MatMul(x, w)", "mean = ReduceMean<axes = [0]>(x)\n y = Add(x, mean)"), False),
+    ],
+)
+@pytest.mark.parametrize("actions", [spaces.Box(-2, 2, (2,)), spaces.Discrete(2)])
+def test_a_model_acts_on_a_batch_only_if_each_row_gets_its_own_answer(tmp_path, text, batched, actions):
+    onnx.save(model(text), tmp_path / "a.onnx")
+    policy, seen = fitted(sp.load_policy(tmp_path / "a.onnx"), SpacesOnly(PAIR, actions)), [[1, 3], [0, -1]]
+    assert policy.batched == batched
+    np.testing.assert_equal(policy.act_batch(seen), [policy.act(each) for each in seen])
+
+
 def test_a_memory_is_carried_and_reset(tmp_path):
     text = "(float[2] x, float[2] h) => (float[2] y, float[2] after) { after = Add(x, h)\n y = MatMul(after, w) }"
     onnx.save(model(text), tmp_path / "a.onnx")

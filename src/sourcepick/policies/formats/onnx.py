@@ -14,7 +14,7 @@ from gymnasium import spaces
 
 from sourcepick.core.errors import InputError
 from sourcepick.core.observations import flat
-from sourcepick.core.policy import Action, Observation, Policy, choices, chosen
+from sourcepick.core.policy import SIDE_BY_SIDE, Action, Observation, Policy, choices, chosen
 from sourcepick.core.spaces import misfit
 from sourcepick.files.archive import MAX_BYTES
 from sourcepick.files.outputs import replacing
@@ -52,8 +52,14 @@ class OnnxPolicy(Policy):
     zeros at first, and then the last outputs. The action is the output of that name, or else the first.
     """
 
-    def __init__(self, model: bytes, action_space: gymnasium.Space | None = None, one_hot: int = 0) -> None:
-        self.model, self._actions, self._one_hot = model, action_space, one_hot
+    def __init__(
+        self,
+        model: bytes,
+        action_space: gymnasium.Space | None = None,
+        one_hot: int = 0,
+        batched: bool = False,
+    ) -> None:
+        self.model, self._actions, self._one_hot, self.batched = model, action_space, one_hot, batched
         self._choices = None if action_space is None else choices(action_space)
         self._limits = (action_space.low, action_space.high) if isinstance(action_space, spaces.Box) else ()
         self._memory: list[np.ndarray] = []
@@ -62,7 +68,7 @@ class OnnxPolicy(Policy):
         return "<ONNX policy>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return OnnxPolicy, (self.model, self._actions, self._one_hot)
+        return OnnxPolicy, (self.model, self._actions, self._one_hot, self.batched)
 
     @cached_property
     def _session(self) -> Any:
@@ -91,6 +97,21 @@ class OnnxPolicy(Policy):
         names = [each.name for each in self._session.get_outputs()]
         return sorted(names, key=lambda name: name.lower() not in _ACTION_NAMES)
 
+    @cached_property
+    def _takes_batches(self) -> bool:
+        """Whether its one input is [n, d], and each row gets its own answer: an open axis doesn't promise that."""
+        (name, (shape, dtype)), *others = self._inputs.items()
+        if others or len(shape) != 2 or shape[0] != -1 or shape[1] < 1:
+            return False
+        rows = np.random.default_rng(0).normal(size=(SIDE_BY_SIDE, shape[1])).astype(dtype)
+        with suppress(Exception):
+            together, *apart = (
+                self._session.run(self._outputs, {name: each})[0].reshape(len(each), -1)
+                for each in (rows, *rows[:, None])
+            )
+            return np.allclose(together, np.concatenate(apart), atol=1e-5)
+        return False
+
     def for_spaces(self, observation_space: gymnasium.Space, action_space: gymnasium.Space) -> Policy:
         shape, _ = next(iter(self._inputs.values()))
         size, states = abs(int(np.prod(shape))), choices(observation_space)
@@ -100,7 +121,8 @@ class OnnxPolicy(Policy):
             and size != observation_space.low.size
         ):
             raise misfit("observations", f"of shape {shape}", observation_space)
-        return OnnxPolicy(self.model, action_space, size if size == states else 0)
+        batched = isinstance(observation_space, spaces.Box) and self._takes_batches
+        return OnnxPolicy(self.model, action_space, size if size == states else 0, batched)
 
     def save(self, path: Path | str) -> None:
         with replacing(Path(path), "policy") as scratch:
@@ -116,12 +138,22 @@ class OnnxPolicy(Policy):
         outputs = (
             self._session.run(self._outputs, feed) if len(feed) == len(self._inputs) else self._recall(feed)
         )
-        action = chosen(outputs[0].reshape(1, -1), self._choices)[0]
-        if self._limits and action.size == self._limits[0].size:
-            return np.minimum(
-                np.maximum(action.reshape(self._limits[0].shape), self._limits[0]), self._limits[1]
-            )
-        return action[0] if action.shape == (1,) and action.dtype.kind in "iu" else action
+        return self._as_actions(outputs[0].reshape(1, -1))[0]
+
+    def act_batch(self, observations: Sequence[Observation]) -> Sequence[Action]:
+        if not self.batched:
+            return super().act_batch(observations)
+        ((name, (shape, dtype)),) = self._inputs.items()
+        outputs = self._session.run(self._outputs, {name: np.array(observations, dtype).reshape(shape)})
+        return self._as_actions(outputs[0].reshape(len(observations), -1))
+
+    def _as_actions(self, outputs: np.ndarray) -> Any:
+        """[n, ...] from [n, k]."""
+        actions = chosen(outputs, self._choices)
+        if self._limits and actions.shape[1] == self._limits[0].size:
+            low, high = self._limits
+            return np.minimum(np.maximum(actions.reshape(-1, *low.shape), low), high)
+        return actions[:, 0] if actions.shape[1:] == (1,) and actions.dtype.kind in "iu" else actions
 
     def _recall(self, feed: dict[str, np.ndarray]) -> list[np.ndarray]:
         """The outputs of a model with a memory."""
