@@ -40,24 +40,32 @@ def vector_score(policy: Policy, env: gymnasium.Env, episodes: int, seed: int) -
     env.reset(seed=seed)
     actions = np.zeros(vector.action_space.shape or (), vector.action_space.dtype)
     playing, rewards, steps = np.ones(episodes, bool), [], 0
-    while playing.any():
-        for first in range(0, episodes, SIDE_BY_SIDE):
-            if len(group := first + playing[first : first + SIDE_BY_SIDE].nonzero()[0]):
-                actions[group] = policy.act_batch(list(seen[group]))
+    batches = _batches(playing)
+    while batches:
+        for batch in batches:
+            actions[batch] = policy.act_batch(list(seen[batch]))
         seen, reward, terminated, truncated, _ = vector.step(actions)
         if playing[0]:
             after, *outcome, _ = env.step(actions[0])
-            if outcome != [float(reward[0]), terminated[0], truncated[0]] or (after != seen[0]).any():
+            theirs = [seen[0].tolist(), float(reward[0]), bool(terminated[0]), bool(truncated[0])]
+            if [np.asarray(after).tolist(), *outcome] != theirs:  # far quicker as lists
                 vector.close()
                 return None
         rewards.append(np.where(playing, reward, 0))
-        steps += int(np.count_nonzero(playing))
-        playing &= ~(terminated | truncated)
+        if ended := np.count_nonzero(ending := playing & (terminated | truncated)):
+            steps += int(ended) * len(rewards)
+            batches = _batches(playing := playing & ~ending)
     vector.close()
     width = policy.side_by_side
     groups = np.split(np.array(rewards, float), range(width, episodes, width), axis=1)
     total = np.concatenate([group.ravel() for group in groups]).cumsum()[-1]  # in the order of `mean_score`
     return Score(float(total) / episodes, steps)
+
+
+def _batches(playing: np.ndarray) -> list[np.ndarray]:
+    """The places of the episodes that go on, as ``mean_score`` would have them side by side."""
+    firsts = range(0, len(playing), SIDE_BY_SIDE)
+    return list(filter(len, (first + playing[first : first + SIDE_BY_SIDE].nonzero()[0] for first in firsts)))
 
 
 def _started(env: gymnasium.Env, episodes: int, seed: int) -> tuple[gymnasium.vector.VectorEnv, np.ndarray]:

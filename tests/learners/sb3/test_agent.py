@@ -214,6 +214,19 @@ def test_evaluating_gives_what_predict_gives_to_the_last_bit(small, name, activa
     )
 
 
+@pytest.mark.parametrize("lead", [1e-9, 1e-3])
+def test_logits_whose_probabilities_round_alike_are_chosen_between_as_predict_does(lead):
+    class PaidToPushRight(gymnasium.Wrapper):
+        def step(self, action):
+            return self.env.step(action)[0], action, True, False, {}
+
+    learner, make_env = load_learner("ppo", {}), lambda: PaidToPushRight(gymnasium.make("CartPole-v1"))
+    weights = learner.start(make_env, 0).weights()
+    weights["policy.action_net.weight"][:], weights["policy.action_net.bias"][:] = 0, [0, lead]
+    agent = learner.start(make_env, 0, weights)
+    assert agent.evaluate(2, seed=0).mean_return == agent.act(make_env().reset()[0]) == (lead > 1e-6)
+
+
 def test_an_export_is_refused_without_its_statistics_and_loads_under_any_name(small, name, tmp_path):
     learner, make_env = small(name, normalize=True)
     weights, seen = trained(learner, make_env).weights(), make_env().reset(seed=0)[0]

@@ -21,6 +21,8 @@ _IN_PLACE: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
     "ELU": functional.elu_,
     "SiLU": partial(functional.silu, inplace=True),
 }
+_CLEAR = 1e-4
+"""A lead among logits that no rounding of their probabilities undoes."""
 
 
 class TorchActor(Actor):
@@ -67,10 +69,16 @@ class TorchActor(Actor):
         return self._outputs
 
     def _best(self, scores: np.ndarray) -> np.ndarray:
-        if self._logits:  # probabilities may tie where logits do not
+        if self._logits and not _least_lead(scores) > _CLEAR:  # probabilities may tie where logits do not
             logits = torch.from_numpy(scores)
             scores = (logits - logits.logsumexp(-1, keepdim=True)).softmax(-1).numpy()
         return scores.argmax(-1)
 
     def _switches(self, logits: np.ndarray) -> np.ndarray:
         return torch.from_numpy(logits).sigmoid().round().numpy()
+
+
+def _least_lead(scores: np.ndarray) -> float:
+    """Over the rows of [n, k], the smallest gap between the best score and the next."""
+    ranked = np.sort(scores)
+    return (ranked[:, -1:] - ranked[:, -2:-1]).min(initial=np.inf)
