@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 import pytest
 
-from sourcepick import Family, InputError, check_family, check_learner
+from sourcepick import Family, InputError, check_family, check_learner, vary
 from sourcepick.learners.load import load_learner
 
 TEMPLATE = files("sourcepick.study") / "templates" / "custom"
@@ -34,6 +34,18 @@ def test_the_examples_and_the_built_in_ones_conform():
     check_family("CartPole-v1", [{"length": 0.3}, {"length": 1}])
     check_learner(edited("qlearning.py", "QLearning")(), make_river)
     check_learner(load_learner("sarsa", {}), lambda: gymnasium.make("CartPole-v1"))
+
+
+def test_an_environment_that_ends_its_own_episodes_conforms():
+    def pole(length):
+        return vary(gymnasium.make("CartPole-v1").unwrapped, length=length)
+
+    check_family(pole, [{"length": 0.3}, {"length": 1.0}])
+
+
+def test_a_learner_asks_for_a_function_and_not_an_environment():
+    with pytest.raises(InputError, match="give it a function"):
+        load_learner("sarsa", {}).start(make_river(), 0)
 
 
 @pytest.mark.parametrize(

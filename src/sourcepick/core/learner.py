@@ -42,6 +42,11 @@ class Agent(Policy):
     """A policy that is being trained on one task."""
 
     def __init__(self, make_env: MakeEnv) -> None:
+        if not callable(make_env):
+            raise InputError(
+                "A learner makes its own environments, so give it a function such as "
+                f'lambda: gymnasium.make("CartPole-v1"), not a {type(make_env).__name__}.'
+            )
         self.make_env = make_env
 
     @abstractmethod

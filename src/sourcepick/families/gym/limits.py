@@ -18,9 +18,9 @@ class Watchdog(gymnasium.Wrapper):
 
     steps = 0
 
-    def reset(self, **options: Any) -> Any:  # type: ignore[override]
+    def reset(self, **kwargs: Any) -> Any:  # type: ignore[override]
         self.steps = 0
-        return self.env.reset(**options)
+        return self.env.reset(**kwargs)  # Gymnasium's checker insists on this name
 
     def step(self, action: Any) -> Any:
         self.steps += 1
