@@ -2,6 +2,7 @@ import json
 import logging
 import subprocess
 import sys
+from functools import partial
 
 import gymnasium
 import numpy as np
@@ -197,3 +198,9 @@ def test_a_memory_that_holds_only_one_episode_is_no_fault():
 
     choice = sp.pick({action: Plan(action) for action in range(4)}, Aim(2.0), episodes=8)
     assert (choice.source, choice.set_aside) == (2, {})
+
+
+def test_a_function_gets_the_attributes_that_it_takes():
+    attributes = {"goal": 2.0, "site": "north"}
+    assert sp.pick(aiming(3), Aim, episodes=3, attributes=attributes).source == "at 2.00"
+    assert sp.pick(aiming(3), partial(Aim, goal=-2.0), episodes=3, attributes=attributes).source == "at -2.00"

@@ -23,7 +23,7 @@ from sourcepick.policies.formats.custom import Loader
 from sourcepick.policies.save import check_saving, save_source
 from sourcepick.workflows.racing.choice import Choice
 from sourcepick.workflows.racing.entrants import Policies
-from sourcepick.workflows.racing.inputs import task_of
+from sourcepick.workflows.racing.inputs import task_of, with_attributes
 from sourcepick.workflows.racing.race import Race, Trial
 from sourcepick.workflows.tables import TableLike, inputs_of, study_of
 
@@ -51,8 +51,9 @@ def pick(
 ) -> Choice:
     """The best of ``policies`` for ``env``, in at most ``episodes`` episodes. Most keywords are those of ``Race``.
 
-    ``attributes`` are also the parameters of an ``env`` that is an id, and of a study's family if there is no ``env``.
-    ``loader`` reads a folder's files of unknown formats. ``save_policy`` names a file for the pick.
+    ``attributes`` are also the parameters of an ``env`` that is an id or a function that takes them, and of a
+    study's family if there is no ``env``. ``loader`` reads a folder's files of unknown formats. ``save_policy``
+    names a file for the pick.
     """
     if study := study_of(policies):
         policies, env = study, study.environment(attributes or {}) if env is None else env
@@ -60,6 +61,8 @@ def pick(
         raise InputError("Name the environment to play in: --env NAME, or env= in Python.")
     if isinstance(env, str) and attributes:
         env, attributes = task_of(env, attributes, strict=False)
+    elif attributes and callable(env) and not isinstance(env, gymnasium.Env):
+        env = with_attributes(env, attributes)
     read = [estimates if isinstance(estimates, str | Path) else None]
     read += [file for given in (study, table) if given is not None for file in inputs_of(given)]
     with environment(env) as made:

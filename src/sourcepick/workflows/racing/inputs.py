@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import logging
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -69,6 +70,16 @@ def task_of(name: str, values: Attributes, *, strict: bool = True) -> tuple[Make
             described[key] = parameters.pop(key)
     completed = family.complete(parameters)
     return partial(family.make, completed), {**completed, **described}
+
+
+def with_attributes(make_env: MakeEnv, attributes: Attributes) -> MakeEnv:
+    """The function, with those of the attributes that it takes by name and that are not bound already."""
+    try:
+        taken = inspect.signature(make_env).parameters
+    except ValueError:  # a compiled class does not say
+        return make_env
+    free = taken.keys() - {"task", *getattr(make_env, "keywords", ())}
+    return partial(make_env, **{name: attributes[name] for name in free if attributes.get(name) is not None})
 
 
 def read_estimates(path: str | PathLike[str]) -> Mapping[str, float]:
