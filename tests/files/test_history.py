@@ -78,12 +78,14 @@ def test_policies_on_a_line_keep_their_order_also_after_a_race_that_knew_only_na
     assert places.is_monotonic_increasing or places.is_monotonic_decreasing
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_policies_that_act_alike_speak_for_each_other(tmp_path, seed):
-    aims = aiming(tmp_path, seed)
-    found = sp.recommend(tmp_path, {"goal": 0.8})[0]
-    assert aims[found.source] > 0.4
-    assert not found.notices
+def test_policies_that_act_alike_speak_for_each_other(tmp_path):
+    misses = []
+    for seed in range(4):
+        aims = aiming(tmp_path / str(seed), seed)
+        right, left = sp.recommend(tmp_path / str(seed), [{"goal": 0.8}, {"goal": -0.8}])
+        misses += [aims[right.source] - 0.8, aims[left.source] + 0.8]
+        assert not right.notices
+    assert np.abs(misses).mean() < 0.41  # half of a random pick's
 
 
 def test_likeness_alone_names_no_source(tmp_path):

@@ -43,7 +43,7 @@ def demo(
     print(f"\nMean score over its first {result.episodes} episodes when really trained, with 95% intervals:")
     print_table(result.results)
     print(f"\nA race among all the sources' policies on that task. {result.choice.summary()}")
-    print_table(result.choice.ranking.head(3))
+    print_table(result.choice.ranking.head(3).round({"chance_best": 2}))
     print(f"\nReport: {result.report}")
 
 

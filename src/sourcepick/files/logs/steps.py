@@ -42,7 +42,7 @@ def to_transitions(columns: Columns, options: LogOptions) -> Transitions:
     ignored = matching(columns, options.named("ignore"))
     ordering, categories = _understood(columns, options, ignored)
     columns, roles, obs = ordering.columns, ordering.roles, ordering.obs
-    log.info("%s has %s.", columns.log, roles)
+    log.info("%s has %s.", columns.log, str(roles).replace("; reward: ", "; cost: ", bool(options.cost)))
     if unused := [name for name in columns.names if name not in roles.used() and name not in ignored]:
         log.warning(
             "%s: left out %s. Name each with --observation or --ignore.", columns.log, ", ".join(unused)
@@ -63,7 +63,7 @@ def to_transitions(columns: Columns, options: LogOptions) -> Transitions:
     if not kept.any():
         raise InputError(f"{columns.log}: no step has a next observation. Name it with --next-observation.")
     if lost := np.count_nonzero(complete & ~kept):
-        log.info("%s: %d steps have no next observation, so they are left out.", columns.log, lost)
+        log.info("%s: steps with no next observation are left out: %d.", columns.log, lost)
     rows.next_obs[~known] = obs[rows.order[~known]]
     truncated = rows.truncated | (~rows.terminated & np.append(~kept[1:], False))
     chosen = rows.order[kept]

@@ -20,6 +20,8 @@ NewTasks: TypeAlias = pd.DataFrame | Mapping[str, object]
 def as_frame(tasks: NewTasks) -> pd.DataFrame:
     """A checked frame with a ``task`` column, which is made up if there is none."""
     frame = pd.DataFrame([dict(tasks)], index=[0]) if isinstance(tasks, Mapping | pd.Series) else tasks
+    if isinstance(frame, list) and all(isinstance(task, Mapping) for task in frame):
+        frame = pd.DataFrame(frame)
     if isinstance(frame, pd.DataFrame):
         if len(frame) == 0:
             raise InputError("There are no new tasks. Give at least one.")
