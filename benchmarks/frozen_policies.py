@@ -35,23 +35,41 @@ CASES = [
 """The environment, the algorithm with its default network, and whether it is normalised."""
 
 
+def cases() -> list[tuple[str, str, bool]]:
+    """Those that can run here. Libraries are made quiet, and kept to one thread."""
+    if not find_spec("stable_baselines3"):
+        print("Skipped: this needs the extra sb3.")
+        return []
+    os.environ["OMP_NUM_THREADS"] = "1"  # before torch is loaded
+    logging.disable(logging.WARNING)
+    if not find_spec("mujoco"):
+        return CASES[:2]
+    import_module("mujoco").set_mju_user_warning(lambda _: None)  # or it leaves a log file here
+    return CASES
+
+
+def vectorised(path: Path, name: str, algorithm: str, count: int) -> tuple:
+    """The saved model and ``count`` environments for it, as `evaluate_policy` takes them."""
+    import stable_baselines3 as sb3
+    from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+
+    vector = DummyVecEnv([partial(gymnasium.make, name, disable_env_checker=True)] * count)
+    if (statistics := path.with_suffix(".vecnormalize.pkl")).exists():
+        vector = VecNormalize.load(statistics, vector)
+    return getattr(sb3, algorithm.upper()).load(path, device="cpu"), vector
+
+
 def contenders(name: str, algorithm: str, normalize: bool, folder: Path) -> dict[str, Callable[[], int]]:
     """Each plays, and returns its number of steps."""
-    import stable_baselines3 as sb3
     from stable_baselines3.common.evaluation import evaluate_policy
-    from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
     make_env = partial(gymnasium.make, name, disable_env_checker=True)
     learner, env = load_learner(algorithm, {"normalize": normalize}), make_env()
     weights = learner.start(make_env, 0).weights()
     learner.export(weights, path := folder / f"{name}-{algorithm}.zip")
-    policy, model = (
-        fitted(loaded := sp.load_policy(path), env),
-        getattr(sb3, algorithm.upper()).load(path, device="cpu"),
-    )
+    policy = fitted(loaded := sp.load_policy(path), env)
     actions = [step.action for step in steps(policy, [env], [0])]
-    vector = DummyVecEnv([make_env] * EPISODES)
-    vector = VecNormalize.load(path.with_suffix(".vecnormalize.pkl"), vector) if normalize else vector
+    model, vector = vectorised(path, name, algorithm, EPISODES)
 
     def alone() -> int:
         for _ in range(3):
@@ -87,16 +105,8 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="Pendulum alone")
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
-    if not find_spec("stable_baselines3"):
-        print("Skipped: this needs the extra sb3.")
-        return
-    os.environ["OMP_NUM_THREADS"] = "1"  # before torch is loaded
-    logging.disable(logging.WARNING)
-    if find_spec("mujoco"):
-        import_module("mujoco").set_mju_user_warning(lambda _: None)  # or it leaves a log file here
     count = 2 if arguments.quick else arguments.rounds
-    cases = CASES if find_spec("mujoco") and not arguments.quick else CASES[:2]
-    for name, algorithm, normalize in cases:
+    for name, algorithm, normalize in cases()[: 2 if arguments.quick else None]:
         with tempfile.TemporaryDirectory() as folder:
             plays = contenders(name, algorithm, normalize, Path(folder))
         rounds = [{who: rate(play) for who, play in plays.items()} for _ in range(count)]
