@@ -91,9 +91,14 @@ def refuse_stale(env: gymnasium.Env) -> None:
             raise InputError(f"{name} is stale: it has {held:g} where the physics gives {due:g}. {remedy}")
 
 
-def _box(high: list[float], low: list[float] | None = None) -> spaces.Box:
+def _box(present: gymnasium.Space, high: list[float], low: list[float] | None = None) -> spaces.Box:
+    """``present`` if it has these bounds: a new Box takes half as long as making the environment."""
     upper = np.array(high, np.float32)
-    return spaces.Box(-upper if low is None else np.array(low, np.float32), upper)
+    lower = -upper if low is None else np.array(low, np.float32)
+    fits = isinstance(present, spaces.Box) and present.dtype == np.float32
+    if fits and (present.low.tolist(), present.high.tolist()) == (lower.tolist(), upper.tolist()):
+        return present
+    return spaces.Box(lower, upper)
 
 
 def _cart_pole(env: Any, given: Mapping[str, Any]) -> None:
@@ -101,19 +106,23 @@ def _cart_pole(env: Any, given: Mapping[str, Any]) -> None:
         env.total_mass = env.masspole + env.masscart
         env.polemass_length = env.masspole * env.length
     if given.keys() & {"x_threshold", "theta_threshold_radians"}:
-        env.observation_space = _box([2 * env.x_threshold, np.inf, 2 * env.theta_threshold_radians, np.inf])
+        env.observation_space = _box(
+            env.observation_space, [2 * env.x_threshold, np.inf, 2 * env.theta_threshold_radians, np.inf]
+        )
 
 
 def _pendulum(env: Any, given: Mapping[str, Any]) -> None:
     if "max_torque" in given:
-        env.action_space = _box([env.max_torque])
+        env.action_space = _box(env.action_space, [env.max_torque])
     if "max_speed" in given:
-        env.observation_space = _box([1, 1, env.max_speed])
+        env.observation_space = _box(env.observation_space, [1, 1, env.max_speed])
 
 
 def _mountain_car(env: Any, given: Mapping[str, Any]) -> None:
     if given.keys() & {"min_position", "max_position", "max_speed"}:
-        env.observation_space = _box([env.max_position, env.max_speed], [env.min_position, -env.max_speed])
+        env.observation_space = _box(
+            env.observation_space, [env.max_position, env.max_speed], [env.min_position, -env.max_speed]
+        )
 
 
 def _acrobot(env: Any, given: Mapping[str, Any]) -> None:
@@ -131,7 +140,7 @@ def _acrobot(env: Any, given: Mapping[str, Any]) -> None:
         if first != second:
             env._dsdt = partial(_acrobot_rates, env, first, second)
     if given.keys() & {"MAX_VEL_1", "MAX_VEL_2"}:
-        env.observation_space = _box([1, 1, 1, 1, env.MAX_VEL_1, env.MAX_VEL_2])
+        env.observation_space = _box(env.observation_space, [1, 1, 1, 1, env.MAX_VEL_1, env.MAX_VEL_2])
     if "AVAIL_TORQUE" in given:
         env.action_space = spaces.Discrete(len(env.AVAIL_TORQUE))
 
