@@ -17,6 +17,9 @@ from sourcepick.core.policy import Action, Observation, Policy
 if TYPE_CHECKING:
     import gymnasium
 
+_new = tuple.__new__
+"""Makes a named tuple twice as quickly as its class does."""
+
 
 class Step(NamedTuple):
     episode: int
@@ -51,28 +54,22 @@ def steps(policy: Policy, envs: Sequence[gymnasium.Env], seeds: Iterable[int | N
     envs, waiting = envs if policy.batched else envs[:1], enumerate(seeds)
     while started := list(zip(envs, waiting, strict=False)):
         policy.reset()
-        playing = [(env, episode) for env, (episode, _) in started]
-        seen = [copied(env.reset(seed=seed)[0]) for env, (_, seed) in started]
-        while len(playing) > 1:
-            moves = zip(playing, seen, policy.act_batch(seen), strict=True)
-            playing, seen = [], []
-            for (env, episode), observation, action in moves:
-                yield (step := _take(env, episode, observation, action))
-                if not (step.terminated or step.truncated):
-                    playing.append((env, episode))
-                    seen.append(step.next_observation)
-        for (env, episode), observation in zip(playing, seen, strict=True):  # the last one needs no lists
-            while True:
-                yield (step := _take(env, episode, observation, policy.act(observation)))
-                if step.terminated or step.truncated:
-                    break
-                observation = step.next_observation
-
-
-def _take(env: gymnasium.Env, episode: int, observation: Observation, action: Action) -> Step:
-    after, reward, terminated, truncated, _ = env.step(action)
-    fields = episode, observation, action, as_reward(reward), copied(after), terminated, truncated
-    return tuple.__new__(Step, fields)  # twice as quick as Step(*fields)
+        playing = [(env, episode, copied(env.reset(seed=seed)[0])) for env, (episode, seed) in started]
+        while playing:
+            seen, alone = [observation for _, _, observation in playing], len(playing) == 1
+            actions = [policy.act(seen[0])] if alone else policy.act_batch(seen)
+            turns, playing = zip(playing, actions, strict=True), []
+            for (env, episode, observation), action in turns:
+                while True:  # one step, unless no other episode waits for its turn
+                    after, reward, terminated, truncated, _ = env.step(action)
+                    after, reward = copied(after), as_reward(reward)
+                    yield _new(Step, (episode, observation, action, reward, after, terminated, truncated))
+                    if terminated or truncated:
+                        break
+                    if not alone:
+                        playing.append((env, episode, after))
+                        break
+                    observation, action = after, policy.act(after)
 
 
 def play_episodes(policy: Policy, envs: Sequence[gymnasium.Env], seeds: Sequence[int]) -> Episodes:

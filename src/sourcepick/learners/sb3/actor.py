@@ -138,7 +138,7 @@ def _layers(
     """Each layer's weights [inputs, outputs] and biases [outputs]."""
     layers, width = [], spaces.flatdim(seen)
     for module in _ACTING_MODULES[algorithm]:
-        found = (re.fullmatch(rf"(policy\.{module}(?:\.(\d+))?)\.weight", name) for name in weights)
+        found = map(re.compile(rf"(policy\.{module}(?:\.(\d+))?)\.weight").fullmatch, weights)
         for match in sorted(filter(None, found), key=lambda match: int(match[2] or 0)):
             weight, bias = weights[match[0]], weights.get(f"{match[1]}.bias")
             if bias is None or weight.shape != (bias.size, width):
