@@ -95,8 +95,8 @@ def _box(present: gymnasium.Space, high: list[float], low: list[float] | None = 
     """``present`` if it has these bounds: a new Box takes half as long as making the environment."""
     upper = np.array(high, np.float32)
     lower = -upper if low is None else np.array(low, np.float32)
-    fits = isinstance(present, spaces.Box) and present.dtype == np.float32
-    if fits and (present.low.tolist(), present.high.tolist()) == (lower.tolist(), upper.tolist()):
+    wanted = lower.tobytes(), upper.tobytes()
+    if isinstance(present, spaces.Box) and (present.low.tobytes(), present.high.tobytes()) == wanted:
         return present
     return spaces.Box(lower, upper)
 

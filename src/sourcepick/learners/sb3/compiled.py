@@ -28,7 +28,7 @@ class CompiledActor(Actor):
         unscaled = np.array([[0], [1], [-np.inf], [np.inf]]).repeat(inputs, axis=1)
         parts = [part.ravel() for layer in self._layers for part in layer[::-1]]
         self._network = (
-            np.array(self._scaling) if self._scaling else unscaled,
+            np.array(self._scaling or unscaled, float),
             np.concatenate(parts, out=_aligned(sum(map(len, parts)))),
             np.array(widths, np.int64),
             _KINDS.index(self._activation),
