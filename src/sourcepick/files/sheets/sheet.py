@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sourcepick.core.errors import InputError, unknown
+from sourcepick.core.errors import InputError
 from sourcepick.files.sheets.grids import Grid, read_grid
 from sourcepick.files.sheets.numbers import Spellings, plain_numbers
 from sourcepick.files.sheets.summaries import names_summary
@@ -59,7 +59,7 @@ class Sheet:
     def require(self, name: str) -> str:
         """Like ``find``, but a missing column is an InputError."""
         if (found := self.find(name)) is None:
-            raise unknown(f"column of {self.path}", name, self.columns)
+            raise InputError(f"{self.path} has no column {name!r}. {self.listing()}")
         return found
 
     def listing(self) -> str:
