@@ -109,6 +109,40 @@ def balancing(w, rng, length, torque, friction):
     return total
 
 
+def braking(w, rng, speed, grip, delay):
+    """Stop a cart just short of a wall. Stopping early costs a little, and hitting it costs much."""
+    gap, total = 6 + rng.uniform(0, 2, EPISODES), 0
+    for _ in range(60):
+        wanted = np.exp(0.6 * w[0]) * np.sqrt(2 * np.maximum(gap - np.exp(w[1] - 1), 0))
+        slowing = grip * np.clip(3 * (speed - wanted), -0.3, 1)
+        speed = np.maximum(speed - 0.1 * slowing, 0)
+        gap = gap - 0.1 * speed
+        total = np.where(gap < delay * speed, -10, total)
+    return total - np.abs(gap).clip(0, 5) - speed
+
+
+def gripping(w, rng, weight, strength, slickness):
+    """Lift ten parts, each gripped so that it neither slips nor breaks. Every task has parts of its own."""
+    total, shape = 0, (len(weight), EPISODES)
+    for _ in range(10):
+        size = rng.lognormal(0, 0.25, shape)
+        force = np.exp(w[0]) * size ** (0.5 + 0.5 * w[1])
+        holds = force > weight * size * (1 + slickness * rng.random(shape))
+        total = total + (holds & (force < strength * weight * np.sqrt(size)))
+    return total
+
+
+def staffing(w, rng, arrivals, wage, patience):
+    """Open counters in step with the queue. They open a step late, and each task has customers of its own."""
+    queue, counters, total = 0, 0, 0
+    for _ in range(30):
+        queue = np.maximum(queue + rng.poisson(arrivals, (len(arrivals), EPISODES)) - counters, 0)
+        total = total - (wage * counters + queue + 5 * queue / patience) / arrivals
+        queue = queue * (1 - 1 / patience)
+        counters = np.round(4 * np.exp(w[0]) + queue / (1 + np.exp(-w[1])))
+    return total
+
+
 @dataclass(frozen=True)
 class Family:
     simulate: object
@@ -163,4 +197,9 @@ SET_ASIDE = {
         dosing, 2, {"clearance": (0.05, 0.6), "sensitivity": (0.4, 3.0), "assay_noise": (0.0, 0.3)}
     ),
     "balancing": Family(balancing, 2, {"length": (0.2, 2.0), "torque": (4.0, 40.0), "friction": (0.0, 1.0)}),
+}
+SET_ASIDE_FROM_ROUTING = {
+    "braking": Family(braking, 2, {"speed": (0.5, 2.5), "grip": (0.5, 4.0), "delay": (0.0, 0.4)}),
+    "gripping": Family(gripping, 2, {"weight": (0.2, 3.0), "strength": (2.0, 6.0), "slickness": (0.0, 1.0)}),
+    "staffing": Family(staffing, 2, {"arrivals": (1.0, 20.0), "wage": (0.5, 4.0), "patience": (2.0, 12.0)}),
 }
