@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from control_families import DEVELOPED_ON, SET_ASIDE
+from control_families import DEVELOPED_ON, SET_ASIDE, SET_ASIDE_FROM_ROUTING
 from scipy.spatial.distance import cdist
 from scipy.special import comb
 from sklearn.exceptions import ConvergenceWarning
@@ -21,6 +21,8 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 
 import sourcepick as sp
 from sourcepick.core.statistics import mean_interval
+from sourcepick.selection.models.auto import Auto
+from sourcepick.selection.models.ranker import measured_pairs
 from sourcepick.selection.planning.cover import best_set
 from sourcepick.selection.planning.routing import route
 from sourcepick.selection.planning.task_space import TaskSpace
@@ -77,42 +79,45 @@ def routed(tasks, matrix, chosen, seed):
     return matrix[routes.to_numpy().astype(int), routes.index.astype(int)].mean()
 
 
-def trial(draw, count, seed):
+def trial(draw, count, seed, informed=None):
     """Mean scores on the unseen tasks, each with the best of a method's sources."""
     tasks, matrix = draw(TASKS, UNSEEN, seed)
+    names = tasks["task"].to_numpy()
     tasks, unseen = tasks.assign(task=[f"{n:03}" for n in range(len(tasks))]), matrix[:, TASKS:]
     methods = {"Cover": ours, "evenly spaced": evenly_spaced, "MBTL": mbtl}
     chosen = {name: rule(tasks[:TASKS], matrix[:, :TASKS], count, seed) for name, rule in methods.items()}
     chosen["oracle"] = best_set(unseen - unseen.min(0), count)
     found = {name: unseen[sources].max(0).mean() for name, sources in chosen.items()}
     found |= {"random": random_choice(unseen, count), "single": unseen[chosen["Cover"]].mean(1).max()}
-    return found | {"routed": routed(tasks, matrix, chosen["Cover"], seed) if seed % 3 == 0 else np.nan}
+    if informed is not None:
+        picks = informed.loc[names[chosen["Cover"]], names[TASKS:]].to_numpy().argmax(0)
+        found["informed"] = unseen[chosen["Cover"]][picks, np.arange(UNSEEN)].mean()
+    return found | {"routed": routed(tasks, matrix, chosen["Cover"], seed)}
 
 
-def replay(name, draw, seeds):
+def replay(name, draw, informed=None, *, seeds):
     """Each seed draws the tasks and trains the policies anew. Returns the share of the gap closed [seeds, methods]."""
-    closed, lost, gained = [], [], []
+    closed, behind = [], 0
     for count in COUNTS:
-        found = pd.DataFrame([trial(draw, count, seed) for seed in range(3000, 3000 + seeds)])
+        found = pd.DataFrame([trial(draw, count, seed, informed) for seed in range(3000, 3000 + seeds)])
         closed.append(found.sub(found["random"], axis=0) / (found["oracle"] - found["random"]).mean())
-        found = found.dropna()
-        lost.append(found["Cover"] - found["routed"])
-        gained.append(found["Cover"] - found["single"])
+        behind += found.rsub(found["Cover"], axis=0)
     closed = sum(closed) / len(COUNTS)
+    lost = behind.filter(["routed", "informed"]) / behind["single"].mean()
     show(
         name,
         closed,
-        "routing loses {:.2f} [{:.2f}, {:.2f}]".format(*mean_interval(sum(lost) / sum(gained).mean())),
+        *("{} loses {:.2f} [{:.2f}, {:.2f}]".format(way, *mean_interval(lost[way])) for way in lost),
     )
     return closed
 
 
-def show(name, closed, more=""):
+def show(name, closed, *more):
     leads = (
         "{} {:5.2f} [{:.2f}, {:.2f}]".format(f"over {peer}", *mean_interval(closed["Cover"] - closed[peer]))
         for peer in ("evenly spaced", "MBTL")
     )
-    print(f"{name:22} closes {closed['Cover'].mean():.2f}", *leads, more, sep="   ", flush=True)
+    print(f"{name:22} closes {closed['Cover'].mean():.2f}", *leads, *more, sep="   ", flush=True)
 
 
 def sample_of(table):
@@ -128,6 +133,20 @@ def sample_of(table):
         return table.tasks.iloc[kept], matrix[np.ix_(kept[:count], kept)]
 
     return draw
+
+
+def from_other_cells(table):
+    """[sources, targets]: each cell as predicted from four fifths of the whole table, which leave it out.
+
+    An oracle also gains from each cell's own noise. A router with this much to learn from shows how much that may be.
+    """
+    (pairs, benefit), rng = measured_pairs(table), np.random.default_rng(0)
+    folds, predicted = rng.integers(5, size=len(pairs)), np.empty(len(pairs))
+    for held in folds == np.arange(5)[:, None]:
+        model = Auto()
+        model.fit_pairs(pairs.take(np.flatnonzero(~held)), benefit[~held], rng)
+        predicted[held] = model.predict_pairs(pairs.take(np.flatnonzero(held)))
+    return pairs.names().assign(benefit=predicted).pivot(index="source", columns="target", values="benefit")
 
 
 def shipped_pacman():
@@ -167,10 +186,14 @@ def main():
     run = partial(replay, seeds=4 if options.quick else options.seeds)
     print("The share of the gap from random sources to the oracle's that Cover closes, and its leads:")
     developed = [run(name, family.study) for name, family in DEVELOPED_ON.items()]
-    developed += [run(name, sample_of(table)) for name, table in tables(options.shared).items()]
+    for name, table in tables(options.shared).items():
+        developed.append(run(name, sample_of(table), from_other_cells(table) if name == "Pac-Man" else None))
     show("mean, developed on", sum(developed) / len(developed))
     set_aside = [run(name, family.study) for name, family in SET_ASIDE.items()]
     show("mean, set aside", sum(set_aside) / len(set_aside))
+    print("Set aside from routing too:")
+    for name, family in SET_ASIDE_FROM_ROUTING.items():
+        run(name, family.study)
 
 
 if __name__ == "__main__":

@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from control_families import DEVELOPED_ON
+from scipy.stats.qmc import Halton
 from selection_tables import arguments, pacman_table, public_tables
-from selection_worlds import Case, case, cut
+from selection_worlds import Case, case, cut, gap
 
 import sourcepick as sp
 from sourcepick.core.statistics import mean_interval
@@ -56,6 +58,46 @@ def plain(kind, size, noisy=False):
     return partial(case, kind, size, new=20, noisy=noisy)
 
 
+def few(x, benefit, homes, known):
+    """The first ``known`` of the tasks at ``x`` are measured, and those numbered ``homes`` are the sources."""
+    tasks = pd.DataFrame(x).add_prefix("x").assign(task=[f"t{n}" for n in range(len(x))])
+    matrix = pd.DataFrame(benefit, tasks["task"][homes].rename("source"), tasks["task"].rename("target"))
+    return cut(sp.TransferTable(tasks, matrix.stack().reset_index(name="benefit")), tasks["task"][known:])
+
+
+def heated(seed):
+    tasks, returns = DEVELOPED_ON["heating"].study(24, 40, seed)
+    return few(tasks.drop(columns="task").to_numpy(), returns[:5], list(range(5)), 24)
+
+
+def ratios(seed):
+    """Only the ratio of two sizes matters, each between 1 and 8."""
+    x = 8 ** Halton(2, seed=seed).random(100)
+    return few(x, -(gap(np.log(x[:, 0] / x[:, 1]))[:8] ** 2), list(range(8)), 24)
+
+
+def unbeaten(seed):
+    """Two sources are perfect on all the measured tasks, and only the nearer is beyond them. A third trained badly."""
+    x = np.r_[
+        np.linspace(-1, 1, 21), np.resize([-1, 1], 20) * np.random.default_rng(seed).uniform(1.1, 1.5, 20)
+    ]
+    return few(x, -1.0 * np.array([x > 1, x < -1, np.maximum(2 - abs(x), 1)]), [4, 16, 10], 21)
+
+
+def corner(seed):
+    """A source works only at the far end, where its own task is the only one measured, and the new ones lie."""
+    rng = np.random.default_rng(seed)
+    x = np.r_[rng.random(14), 1.3, rng.uniform(1.3, 1.5, 20)]
+    return few(x, 1.0 * np.array([x <= 1.3, x < 0.5, x > 1.1]), [0, 1, 14], 15)
+
+
+def close_rivals(seed):
+    """A poor source swings widely, and the best two differ by less than their noise."""
+    rng = np.random.default_rng(seed)
+    x, noise = rng.random(100), rng.normal(0, 0.4, (3, 100)) * (np.arange(100) < 40)
+    return few(x, np.array([4 * np.sin(20 * x) - 6, 0 * x, 0 * x + 0.3]) + noise, [0, 1, 2], 40)
+
+
 TRIALS = {
     "wild_attribute": Trial(np.inf, "loss", wild_attribute, 2),
     "reach": Trial(1e9, "loss", wild_attribute, 6),
@@ -68,6 +110,11 @@ TRIALS = {
     "nearness": Trial(0, "loss", plain("near", 4), 12),
     "prior_width": Trial(0.01, "loss", plain("tastes", 20), 4),
     "target_prior_width": Trial(10, "chance", plain("levels", 8, noisy=True), 12),
+    "few_sources": Trial(0, "loss", heated, 5),
+    "routing_skew": Trial(1, "loss", ratios, 4),
+    "doubt": Trial(0, "loss", unbeaten, 1),
+    "best_at_home": Trial(False, "loss", corner, 1),
+    "noise_range": Trial(1, "loss", close_rivals, 4),
     "unproven_share": Trial(1, "chance", plain("noise", 4, noisy=True), 12),
     "level_doubt": Trial(0, "chance", plain("levels", 4, noisy=True), 12),
     "remote": Trial(np.inf, "score", far_off, 4),

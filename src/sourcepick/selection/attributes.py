@@ -109,6 +109,20 @@ def attribute_groups(tasks: pd.DataFrame) -> list[list[str]]:
     return list(groups.values())
 
 
+def even_weights(centred: np.ndarray, owner: np.ndarray) -> np.ndarray:
+    """One share for each attribute, divided among those that say the same: a dozen describe one maze.
+
+    share[a] ∝ 1 / Σ_b similarity(a, b), where the similarity is the RV coefficient: for numbers, correlation squared.
+    An attribute's share goes to its columns in proportion to their variances.
+    """
+    covariance = centred.T @ centred / len(centred)
+    member = owner[:, None] == np.unique(owner)
+    overlap = member.T @ covariance**2 @ member
+    size, variance = np.sqrt(np.diag(overlap)), np.diag(covariance)
+    shares = 1 / (overlap / np.outer(size, size)).sum(1)
+    return variance * (member @ (shares / shares.sum() / (variance @ member)))
+
+
 def varying(tasks: pd.DataFrame) -> np.ndarray:
     """A mask of the attributes that take two values or more, blanks aside."""
     values, known = tasks.to_numpy(object, na_value=None), tasks.notna().to_numpy(bool)

@@ -35,6 +35,20 @@ class Settings:
     target_prior_width: float = 1.0
     """The same where a target has just one number, such as its level. Wider, a few targets are fitted too well,
     and intervals come out too narrow."""
+    few_sources: float = 1 / 3
+    """With at most this many sources for each target, models/router.py learns their leads. It follows cliffs and
+    ceilings better. With more, what the sources have in common is worth as much. The next four are its settings."""
+    routing_skew: float = 0.5
+    """Its ``skew``. Tasks drawn from 1 to 10 on a logarithmic scale have 0.8, and their cliffs crowd at the low end."""
+    doubt: float = 0.4
+    """A typical distance from a source's own task costs this many standard deviations of its lead. At 0, a task
+    beyond those measured goes to any source that has never failed, and not to the one that trained beside it."""
+    best_at_home: bool = True
+    """A source counts as no worse than the others on its own task. That pair is left out of a table, and may be all
+    that speaks for the source in its corner."""
+    noise_range: float = 10.0
+    """A pattern in the leads may be this many times more or less noisy than all together. At 1, the small
+    differences between the best sources are trusted as much as the large ones between good and bad."""
     unproven_share: float = 0.4
     """What is kept of the differences between sources where a small table holds no evidence of any. The order
     stays, but chances are no longer stated on the strength of noise."""

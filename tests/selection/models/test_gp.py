@@ -60,9 +60,9 @@ def test_the_likelihood_of_a_full_matrix_is_the_normal_density():
     assert found == pytest.approx(expected / count - np.log(2 * np.pi) / 2, abs=1e-4)
 
 
-@pytest.mark.parametrize("share", [1, 0.5])
-def test_the_gradient_is_that_of_the_likelihood(share):
-    likelihood = Likelihood(problem(share)[0], WIDTH)
+@pytest.mark.parametrize(("share", "rough"), [(1, False), (0.5, False), (1, True)])
+def test_the_gradient_is_that_of_the_likelihood(share, rough):
+    likelihood = Likelihood(problem(share)[0], WIDTH, rough)
     at = likelihood.prior + 0.3
     differences = [
         (likelihood(at + step)[0] - likelihood(at - step)[0]) / 0.1 for step in 0.05 * np.eye(len(at))

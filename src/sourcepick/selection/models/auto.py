@@ -1,4 +1,4 @@
-"""The default model: benefit = level(target) + scale(target) · (closeness + a Gaussian process)."""
+"""The default model: benefit = level(target) + scale(target) · lead(source, target)."""
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from sourcepick.selection.models.features import PairFeatures
 from sourcepick.selection.models.gp.likelihood import Grid
 from sourcepick.selection.models.gp.process import PairProcess, TargetProcess
 from sourcepick.selection.models.ranker import Pairs
+from sourcepick.selection.models.router import Router, can_route
 from sourcepick.selection.settings import SETTINGS, Settings
 from sourcepick.selection.validation.folds import inner_folds
 from sourcepick.selection.wild import tamed, wild_benefits
@@ -37,47 +38,61 @@ class Auto:
         )
         self.pairs = pairs = pairs.take(np.flatnonzero(self.used))
         benefit = tamed(pairs.target, benefit[self.used], settings)
-        self.features = PairFeatures(pairs, settings)
-        sources, targets = (tasks.scaled for tasks in self.features.code(pairs))
-        source, target, owner = pairs.source, pairs.target, self.features.coder.owner
+        source, target = pairs.source, pairs.target
 
         effects = fit_effects(source, target, benefit, pairs.shape)
         level = effects.level
         scale = _scales(target, benefit - level[target], settings.stakes)
         scores = _with_ranks(pairs, (benefit - level[target]) / scale[target], settings.rank_share)
-        self.closeness = Closeness(self.features, pairs, scores, settings)
-        rest = scores - self.closeness.predict(pairs)
-        shift = fit_effects(source, target, rest, pairs.shape).level  # closeness explains part of each level
-        level, rest = level + scale * shift, rest - shift[target]
-        self.process = PairProcess(
-            Grid(sources, targets, owner, source, target, rest), rng, settings.prior_width
-        )
+        self.leads = (Router if can_route(pairs, settings) else Leads)(pairs, scores, rng, settings)
+        level = level + scale * self.leads.shift
         if len(pairs) <= SMALL and p_value(pairs, benefit) > SIGNIFICANCE:
             level, scale = effects.level, scale * settings.unproven_share
         level = _towards_zero(level, effects.noise * len(level) / len(pairs), settings.level_doubt)
+        self.coder = pairs.coder(settings)
+        targets, owner = self.coder.code(pairs.targets).scaled, self.coder.owner
         self.level = TargetProcess(targets, owner, level, rng, settings)
         self.log_scale = TargetProcess(targets, owner, np.log(scale), rng, settings)
 
     def predict_pairs(self, pairs: Pairs) -> np.ndarray:
-        sources, targets = (tasks.scaled for tasks in self.features.code(pairs))
-        rest = self.process.predict(sources, targets)[pairs.source, pairs.target]
-        return self._benefits(pairs, rest, self.level.predict(targets), self.log_scale.predict(targets))
+        targets = self.coder.code(pairs.targets).scaled
+        level, scale = self.level.predict(targets), np.exp(self.log_scale.predict(targets))
+        return level[pairs.target] + scale[pairs.target] * self.leads.predict(pairs)
 
     def held_out(self, rng: np.random.Generator) -> np.ndarray:
         """The kernels and the slopes stay as they were fitted, since one target among many has little say in them."""
+        level, scale, target = self.level.left_out(), np.exp(self.log_scale.left_out()), self.pairs.target
+        predicted = np.full(len(self.used), np.nan)
+        predicted[self.used] = level[target] + scale[target] * self.leads.held_out(rng)
+        return predicted
+
+
+class Leads:
+    """A source's lead on a target, learned across the sources too: closeness + a Gaussian process over pairs."""
+
+    def __init__(
+        self, pairs: Pairs, scores: np.ndarray, rng: np.random.Generator, settings: Settings
+    ) -> None:
+        self.pairs, self.features = pairs, PairFeatures(pairs, settings)
+        self.closeness = Closeness(self.features, pairs, scores, settings)
+        source, target, rest = pairs.source, pairs.target, scores - self.closeness.predict(pairs)
+        self.shift = fit_effects(source, target, rest, pairs.shape).level
+        """[targets]: closeness explains part of each level."""
+        sources, targets = (tasks.scaled for tasks in self.features.code(pairs))
+        grid = Grid(sources, targets, self.features.coder.owner, source, target, rest - self.shift[target])
+        self.process = PairProcess(grid, rng, settings.prior_width)
+
+    def predict(self, pairs: Pairs) -> np.ndarray:
+        sources, targets = (tasks.scaled for tasks in self.features.code(pairs))
+        return (
+            self.closeness.predict(pairs) + self.process.predict(sources, targets)[pairs.source, pairs.target]
+        )
+
+    def held_out(self, rng: np.random.Generator) -> np.ndarray:
         pairs, rest = self.pairs, np.full(self.pairs.shape, np.nan)
         for held in inner_folds(pairs, 5, rng):
             rest[:, held] = self.process.without(held)
-        predicted = np.full(len(self.used), np.nan)
-        predicted[self.used] = self._benefits(
-            pairs, rest[pairs.source, pairs.target], self.level.left_out(), self.log_scale.left_out()
-        )
-        return predicted
-
-    def _benefits(
-        self, pairs: Pairs, rest: np.ndarray, level: np.ndarray, log_scale: np.ndarray
-    ) -> np.ndarray:
-        return level[pairs.target] + np.exp(log_scale)[pairs.target] * (self.closeness.predict(pairs) + rest)
+        return self.closeness.predict(pairs) + rest[pairs.source, pairs.target]
 
 
 def _scales(target: np.ndarray, deviations: np.ndarray, power: float) -> np.ndarray:

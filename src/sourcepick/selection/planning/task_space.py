@@ -7,7 +7,7 @@ import pandas as pd
 
 from sourcepick.core.errors import InputError, unknown
 from sourcepick.core.table import checked_tasks
-from sourcepick.selection.attributes import Coder, plain_attributes
+from sourcepick.selection.attributes import Coder, even_weights, plain_attributes
 from sourcepick.selection.kernels import distances, rbf
 
 LANDMARKS = 256
@@ -36,7 +36,7 @@ class TaskSpace:
         centred = columns - columns.mean(0)
         self.standard = centred / centred.std(0)
         """[tasks, columns]: the attributes as standard scores."""
-        self.weights = _even_weights(centred, coder.owner)
+        self.weights = even_weights(centred, coder.owner)
         """[columns], adding up to 1."""
 
     def numbers(self, names: Iterable[Hashable]) -> np.ndarray:
@@ -83,17 +83,3 @@ def told_numbers(values: pd.Series, kind: str) -> np.ndarray:
         first = str(values[bad].iloc[0])
         raise InputError(f"The {kind} {first!r} is not a finite number. Tell NaN for a failure.")
     return numbers
-
-
-def _even_weights(centred: np.ndarray, owner: np.ndarray) -> np.ndarray:
-    """One share for each attribute, divided among those that say the same: a dozen describe one maze.
-
-    share[a] ∝ 1 / Σ_b similarity(a, b), where the similarity is the RV coefficient: for numbers, correlation squared.
-    An attribute's share goes to its columns in proportion to their variances.
-    """
-    covariance = centred.T @ centred / len(centred)
-    member = owner[:, None] == np.unique(owner)
-    overlap = member.T @ covariance**2 @ member
-    size, variance = np.sqrt(np.diag(overlap)), np.diag(covariance)
-    shares = 1 / (overlap / np.outer(size, size)).sum(1)
-    return variance * (member @ (shares / shares.sum() / (variance @ member)))

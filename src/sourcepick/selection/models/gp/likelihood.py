@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
-from sourcepick.selection.kernels import distances, rbf
+from sourcepick.selection.kernels import distances, matern, rbf
 from sourcepick.selection.models.gp.kronecker import Covariance, Factor
 
 MOST_STEPS = 35
@@ -22,10 +22,16 @@ class Kernel:
     identity: float
     weights: np.ndarray
     """[columns]: the inverse squared length scales."""
+    rough: bool = False
+    """Whether Matérn's kernel of smoothness 3/2 takes the RBF's place."""
+
+    def apart(self, new: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """[new, known]: distances in length scales."""
+        scales = np.sqrt(self.weights)
+        return distances(new * scales, known * scales)
 
     def between(self, new: np.ndarray, known: np.ndarray) -> np.ndarray:
-        scales = np.sqrt(self.weights)
-        return self.constant + self.smooth * rbf(distances(new * scales, known * scales))
+        return self.constant + self.smooth * (matern if self.rough else rbf)(self.apart(new, known))
 
     def among(self, points: np.ndarray) -> np.ndarray:
         return self.between(points, points) + self.identity * np.eye(len(points))
@@ -33,10 +39,12 @@ class Kernel:
     def gradient(self, points: np.ndarray, slope: np.ndarray, owner: np.ndarray) -> np.ndarray:
         """From a function's derivative G in ``among(points)`` to that in the logarithms of the parameters.
 
-        With R the RBF part, that of a column's weight w is −w/2 · Σ_ij G_ij R_ij (x_i − x_j)².
+        With R(r) the smooth part, that of a column's weight w is w/2 · Σ_ij G_ij R′(r_ij) / r_ij · (x_i − x_j)².
+        −R′/r is R itself for the RBF, and 3 R / (1 + √3 r) for Matérn's kernel.
         """
         weighted = slope * (self.between(points, points) - self.constant)
-        columns = np.einsum("ij,ij->j", weighted @ points, points) - weighted.sum(1) @ points**2
+        falling = weighted * 3 / (1 + np.sqrt(3) * self.apart(points, points)) if self.rough else weighted
+        columns = np.einsum("ij,ij->j", falling @ points, points) - falling.sum(1) @ points**2
         amplitudes = [self.constant * slope.sum(), weighted.sum(), self.identity * np.trace(slope)]
         return np.concatenate([amplitudes, np.bincount(owner, columns * self.weights)])
 
@@ -67,8 +75,8 @@ class Likelihood:
     At θ₀ a kernel's three parts are equal, the noise is as large as one, and a typical distance is a length scale.
     """
 
-    def __init__(self, grid: Grid, prior_width: float) -> None:
-        self.grid, self.width = grid, prior_width
+    def __init__(self, grid: Grid, prior_width: float, rough: bool = False) -> None:
+        self.grid, self.width, self.rough = grid, prior_width, rough
         attributes = len(set(grid.owner))
         kernel = np.r_[np.full(3, 1 / 3), np.full(attributes, 1 / max(2 * attributes, 1))]
         self.prior = np.log([*kernel, *kernel, 1 / 3])
@@ -76,7 +84,9 @@ class Likelihood:
 
     def unpack(self, parameters: np.ndarray) -> tuple[Kernel, Kernel, float]:
         sides = np.exp(parameters[:-1]).reshape(2, -1)
-        source, target = (Kernel(side[0], side[1], side[2], side[3:][self.grid.owner]) for side in sides)
+        source, target = (
+            Kernel(side[0], side[1], side[2], side[3:][self.grid.owner], self.rough) for side in sides
+        )
         return source, target, float(np.exp(parameters[-1]))
 
     def __call__(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from sourcepick.core.runtime.threads import one_thread
 from sourcepick.selection.models.gp.kronecker import Covariance, Factor
-from sourcepick.selection.models.gp.likelihood import Grid, Likelihood
+from sourcepick.selection.models.gp.likelihood import Grid, Kernel, Likelihood
 from sourcepick.selection.settings import Settings
 
 TUNING_TASKS = 192
@@ -20,9 +20,7 @@ class PairProcess:
     def __init__(self, grid: Grid, rng: np.random.Generator, prior_width: float) -> None:
         self.mean, self.spread = grid.values.mean(), grid.values.std() or 1.0
         self.grid = grid = replace(grid, values=(grid.values - self.mean) / self.spread)
-        with one_thread():
-            best = Likelihood(_dense_block(grid, rng), prior_width).best()
-        self.source_kernel, self.target_kernel, self.noise = best
+        self.source_kernel, self.target_kernel, self.noise = tuned(grid, rng, prior_width)
         self.left = Factor(self.source_kernel.among(grid.sources))
         self.covariance = self._covariance(grid)
         self.dual = self.covariance.solve(grid.values).dual
@@ -82,6 +80,14 @@ class TargetProcess:
         complement = np.eye(len(values)) - (basis * (1 - unexplained)) @ basis.T
         others = (values.sum() - values) / max(len(values) - 1, 1)
         return values - np.sum(complement * (values - others[:, None]), axis=1) / np.diag(complement)
+
+
+def tuned(
+    grid: Grid, rng: np.random.Generator, prior_width: float, rough: bool = False
+) -> tuple[Kernel, Kernel, float]:
+    """The kernels over the sources and over the targets, and the noise, for values of unit variance."""
+    with one_thread():
+        return Likelihood(_dense_block(grid, rng), prior_width, rough).best()
 
 
 def _dense_block(grid: Grid, rng: np.random.Generator) -> Grid:
