@@ -18,6 +18,23 @@ ODD = """
 #####.#######
 """
 
+# What only a node list can have: junctions side by side (0, 1 and 2), and two moves to one neighbour (from 0 to 1,
+# and from 2 to 3). A ring of nine more nodes, with the power pills, leads from 1 to 2.
+TIGHT = "\n".join(
+    [
+        "tight 3 13 8 14 1 2 3",
+        "0 0 0 2 1 -1 1 -1 -1",
+        "1 0 0 -1 0 4 0 -1 -1",
+        "2 0 0 12 3 0 3 -1 -1",
+        "3 0 0 -1 2 -1 2 0 -1",
+        *(
+            f"{n} 0 0 {1 if n == 4 else n - 1} -1 {2 if n == 12 else n + 1} -1 -1 {n - 6 if n in (6, 7) else -1}"
+            for n in range(4, 13)
+        ),
+        "13 0 0 -1 -1 -1 -1 -1 -1",
+    ]
+)
+
 
 def lattice(columns, rows, wall):
     """Crossing corridors, with square walls of this many tiles between them."""
@@ -32,6 +49,7 @@ def lattice(columns, rows, wall):
 def family(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mazes")
     (folder / "odd.txt").write_text(ODD)
+    (folder / "tight.txt").write_text(TIGHT)
     (folder / "dense.txt").write_text(lattice(9, 8, 1))  # more junctions than one block of landmarks holds
     (folder / "wide.txt").write_text(lattice(4, 2, 15))  # distances that do not fit in a byte
     return PacMan(folder)

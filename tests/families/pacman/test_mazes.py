@@ -62,6 +62,10 @@ def test_eccentricity_is_that_of_a_search_from_every_node(family, name):
     assert maze_attributes(maze)["eccentricity"] == dijkstra(maze.graph).max(axis=1).mean()
 
 
+def test_a_neighbour_that_two_moves_lead_to_is_one_step_away(family):
+    assert dijkstra(load_maze("tight.txt", family.folder).graph)[[0, 2], [1, 3]].tolist() == [1, 1]
+
+
 def test_among_shortest_paths_the_one_with_fewest_junctions_counts():
     ladder = "#########\n#P.....G#\n#.#.#.#.#\n#.......#\n#########"
     # Four junctions in a square: neighbours have none between them, and the two diagonals one each.

@@ -48,7 +48,8 @@ class Maze:
         """The adjacency matrix."""
         nodes, moves = np.nonzero(self.neighbours >= 0)
         edges = (nodes.astype(np.int32), self.neighbours[nodes, moves].astype(np.int32))
-        return csr_array((np.ones(len(nodes)), edges), shape=(len(self.neighbours),) * 2)
+        ways = csr_array((np.ones(len(nodes)), edges), shape=(len(self.neighbours),) * 2)
+        return ways.sign()  # two moves may lead to the same neighbour
 
     @cached_property
     def routes(self) -> "Routes":
