@@ -130,12 +130,13 @@ def test_states_from_real_play_get_the_features_that_the_rules_state(
     assert all(len(np.unique(column)) > 2 for column in np.concatenate(seen).T[:7])
 
 
-def test_a_crowd_of_edible_and_hostile_ghosts_gets_the_features_that_the_rules_state(family):
-    env, rng = family.make({"maze": "odd.txt"}), np.random.default_rng(0)
+@pytest.mark.parametrize(("name", "positions"), [("odd.txt", 250), ("tight.txt", 60)])
+def test_a_crowd_of_edible_and_hostile_ghosts_gets_the_features_that_the_rules_state(family, name, positions):
+    env, rng = family.make({"maze": name}), np.random.default_rng(0)
     maze = env.maze
     entries = [(node, MOVES[(way + 2) % 4]) for node, way in np.argwhere(maze.neighbours >= 0).tolist()]
     entries += [(maze.exit, None)] * 20
-    for _ in range(250):
+    for _ in range(positions):
         ghosts = [Ghost(*entries[i], rng.choice([0, 50]), 0) for i in rng.integers(len(entries), size=4)]
         food = ({n for n in nodes.tolist() if rng.random() < 0.3} for nodes in (maze.pills, maze.power_pills))
         position = Position(int(rng.integers(len(maze.neighbours))), ghosts, *food)

@@ -18,8 +18,18 @@ from sourcepick.core.compiled import (
     uniform,
 )
 from sourcepick.families.pacman.engine.features import observe
-from sourcepick.families.pacman.engine.records import GAME, NO_PLACE, POWER_PILL, RANDOM, STANDARD, TABLES
-from sourcepick.families.pacman.engine.tracking import distance, track_food
+from sourcepick.families.pacman.engine.records import (
+    GAME,
+    MARKS,
+    NEVER,
+    NO_PLACE,
+    POWER_PILL,
+    RANDOM,
+    STANDARD,
+    TABLES,
+)
+from sourcepick.families.pacman.engine.tracking import distance, track_food, track_her
+from sourcepick.families.pacman.engine.vectors import full, store
 
 MAX_STEPS = 2000
 LAIR_TIME, LAIR_STAGGER = 40, 20
@@ -48,6 +58,7 @@ def _move_her(game: Any, tables: Any, move: int) -> bool:
     place = tables.nodes[game.her].after[move]
     if place != NO_PLACE:
         game.her = tables.places[place].node
+    track_her(game, tables)
     food = game.food[game.her]
     if food:
         game.score += food
@@ -68,7 +79,7 @@ def _choose(game: Any, tables: Any, ghost: Any) -> int:
     sign = -1 if ghost.edible and game.ghost_type == STANDARD else 1
     best, least = here.onward[0], 1 << 20
     for option in range(here.options):
-        cost = sign * distance(game, tables, tables.places[here.onward[option]].node)
+        cost = sign * distance(game, tables, here.onward[option])
         if cost < least:
             best, least = here.onward[option], cost
     return best
@@ -85,35 +96,32 @@ def _move_ghost(game: Any, tables: Any, ghost: Any, frightened: bool) -> None:
 
 
 @inline
-def _collide(game: Any, tables: Any) -> bool:
-    """She eats the edible ghosts within reach. True if a hostile one gets her first."""
-    for number in range(game.ghost_count):
-        ghost = game.ghosts[number]
-        if not ghost.lair and ghost.distance <= REACH:
-            if not ghost.edible:
-                return True
-            game.score += game.ghost_reward
-            game.ghost_reward *= 2
-            _send_to_lair(tables, ghost, LAIR_TIME)
+def _collide(game: Any, tables: Any, ghost: Any) -> bool:
+    """She eats a ghost that is within reach, if it is edible. True if it is hostile, and gets her."""
+    if not ghost.edible:
+        return True
+    game.score += game.ghost_reward
+    game.ghost_reward *= 2
+    _send_to_lair(tables, ghost, LAIR_TIME)
     return False
 
 
 @inline
 def _advance(game: Any, tables: Any, move: int) -> bool:
-    """One step of the game. True if it was the last."""
+    """One step of the game. True if it was the last. No ghost heeds another, so each takes its whole turn at once."""
     frightened = _move_her(game, tables, move)
     if frightened:
         game.ghost_reward = FIRST_GHOST_REWARD
+    caught = False
     for number in range(game.ghost_count):
         ghost = game.ghosts[number]
         if not ghost.lair:
             _move_ghost(game, tables, ghost, frightened)
-        if ghost.lair <= 1:  # in the maze, or about to be
-            ghost.distance = distance(game, tables, ghost.node)
-    caught = _collide(game, tables)
-    for number in range(game.ghost_count):
-        ghost = game.ghosts[number]
-        ghost.edible, ghost.lair = max(ghost.edible - 1, 0), max(ghost.lair - 1, 0)
+        ghost.distance = distance(game, tables, ghost.place)
+        if ghost.distance <= REACH and not (ghost.lair or caught):
+            caught = _collide(game, tables, ghost)
+        if ghost.edible | ghost.lair:
+            ghost.edible, ghost.lair = max(ghost.edible - 1, 0), max(ghost.lair - 1, 0)
     game.time += 1
     return caught or game.food_left == 0 or game.time >= MAX_STEPS
 
@@ -123,13 +131,16 @@ def take_stock(state: int) -> None:
     """Work out all that follows from where she, the ghosts and the food are."""
     game = game_at(state)
     tables = tables_at(game.tables)
+    for segment in range(tables.segment_count + 1):
+        store(game.offsets[segment], full(MARKS, NEVER), 0)
     game.food_left = 0
     for node in range(tables.node_count):
         if tables.food[node]:
             game.food_left += game.food[node] > 0
             track_food(game, tables, node)
+    track_her(game, tables)
     for number in range(game.ghost_count):
-        game.ghosts[number].distance = distance(game, tables, game.ghosts[number].node)
+        game.ghosts[number].distance = distance(game, tables, game.ghosts[number].place)
     observe(game, tables)
 
 

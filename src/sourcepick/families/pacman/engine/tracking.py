@@ -5,20 +5,30 @@ from typing import Any
 import numpy as np
 
 from sourcepick.core.compiled import inline
-from sourcepick.families.pacman.engine.records import HORIZON, LANES, MAX_GHOSTS, PILL
+from sourcepick.families.pacman.engine.records import HORIZON, LANES, MAX_GHOSTS, NEVER, PILL
+from sourcepick.families.pacman.engine.vectors import full, load, lowest_bit, minimum, rarely, store, where
 
 GHOST_BITS = (1 << MAX_GHOSTS) - 1
 POWER_BITS = ~GHOST_BITS
 
 
 @inline
-def distance(game: Any, tables: Any, node: int) -> int:
-    """The shortest path from her to a node: through one end of its corridor, or inside it."""
-    here, there = tables.nodes[game.her], tables.nodes[node]
-    shortest = abs(here.to_ends[0] - there.to_ends[0]) if here.corridor == there.corridor else 1 << 20
-    for side in range(2):
-        end = there.ends[side]
-        shortest = min(shortest, tables.distance[game.her, end] + there.to_ends[side])
+def track_her(game: Any, tables: Any) -> None:
+    """The shortest path from her to each landmark, which leaves by one end of her stretch."""
+    here = tables.nodes[game.her].where
+    for block in range(tables.blocks):
+        by_one = load(tables.distance[block, here.ends[0]], LANES, 0) + here.to_ends[0]
+        by_other = load(tables.distance[block, here.ends[1]], LANES, 0) + here.to_ends[1]
+        store(game.away, minimum(by_one, by_other), block)
+
+
+@inline
+def distance(game: Any, tables: Any, place: int) -> int:
+    """The shortest path from her to a place's node: through one end of its stretch, or inside it."""
+    here, there = tables.nodes[game.her].where, tables.places[place].where
+    shortest = min(game.away[there.ends[0]] + there.to_ends[0], game.away[there.ends[1]] + there.to_ends[1])
+    if rarely(here.stretch == there.stretch):
+        return min(shortest, abs(here.to_ends[0] - there.to_ends[0]))
     return shortest
 
 
@@ -32,7 +42,7 @@ def track_food(game: Any, tables: Any, node: int) -> None:
         if spot.landmark:
             bit = 1 << spot.landmark
             game.marks[segment] = game.marks[segment] | bit if food else game.marks[segment] & ~bit
-            game.offsets[segment, spot.landmark] = offset
+            game.offsets[segment, spot.landmark] = offset if food else NEVER
         elif offset >= game.last_pill[segment]:
             while offset > 0 and game.food[tables.places[index].node] != PILL:
                 index, offset = index - 1, offset - 1
@@ -41,74 +51,83 @@ def track_food(game: Any, tables: Any, node: int) -> None:
 
 @inline
 def track_ghosts(game: Any, tables: Any) -> None:
+    """Which ghosts are hostile and which edible, how soon they can come, and where walks come upon them."""
+    out = edible = 0
+    for number in range(MAX_GHOSTS):  # a fixed count is quicker
+        out |= (game.ghosts[number].lair == 0) << number
+        edible |= (game.ghosts[number].edible != 0) << number
+    out &= (1 << game.ghost_count) - 1
+    game.hostile, game.edible = out & ~edible, out & edible
+    _track_threats(game, tables)
+    _track_marks(game, tables)
+
+
+@inline
+def _track_marks(game: Any, tables: Any) -> None:
     """Mark the segments on which a walk finds an edible ghost or meets a hostile one."""
-    for index in range(game.haunted_count):
-        game.marks[game.haunted[index]] &= POWER_BITS
-    game.haunted_count = game.hostile = game.edible = 0
-    for number in range(MAX_GHOSTS):
+    count = game.haunted_count
+    while count:
+        count -= np.uint64(1)
+        segment = game.haunted[count]
+        game.marks[segment] &= POWER_BITS
+        store(game.offsets[segment], full(MAX_GHOSTS, NEVER), 0)
+    out = game.hostile | game.edible
+    while out:
+        number = lowest_bit(out)
+        out &= out - 1
         ghost = game.ghosts[number]
-        if number >= game.ghost_count or ghost.lair:
-            continue
         place = tables.places[ghost.place]
-        _haunt(game, number, place.against[0])
-        if place.options > 1:
+        count = _haunt(game, count, number, place.against)
+        if rarely(place.options > 1):
             for option in range(1, place.options):
-                _haunt(game, number, place.against[option])
-        if not ghost.edible:
-            game.hostile |= 1 << number
-            continue
-        game.edible |= 1 << number
-        if ghost.place != tables.exit:
-            _haunt(game, number, place)
+                count = _haunt(game, count, number, tables.places[tables.places[place.onward[option]].back])
+        if ghost.edible and ghost.place != tables.exit:
+            count = _haunt(game, count, number, place)
+    game.haunted_count = count
 
 
 @inline
-def _haunt(game: Any, number: int, spot: Any) -> None:
-    segment, count = spot.segment, game.haunted_count
-    game.haunted[np.uint64(count)] = segment
-    game.haunted_count = count + (game.marks[segment] & GHOST_BITS == 0)
-    game.marks[segment] |= 1 << number
-    game.offsets[segment, number] = spot.offset
+def _haunt(game: Any, count: np.uint64, number: int, spot: Any) -> np.uint64:
+    """Mark one segment, given the count of those that are haunted so far. Returns the new count."""
+    segment, marks = spot.segment, game.marks[spot.segment]
+    game.haunted[count] = segment
+    game.marks[segment], game.offsets[segment, number] = marks | 1 << number, spot.offset
+    return count + np.uint64(marks & GHOST_BITS == 0)
 
 
 @inline
-def track_threats(game: Any, tables: Any) -> None:
+def _track_threats(game: Any, tables: Any) -> None:
     """For each landmark, the least number of steps in which a hostile ghost that counts could be there."""
-    her = game.her
-    for block in range(np.uint64(tables.blocks)):
-        # Written out for the four ghosts, this is a few vector instructions with no branch.
-        (a, far_a), (b, far_b) = _approach(game, tables, block, 0), _approach(game, tables, block, 1)
-        (c, far_c), (d, far_d) = _approach(game, tables, block, 2), _approach(game, tables, block, 3)
-        for lane in range(np.uint64(LANES)):
-            landmark = block * np.uint64(LANES) + lane
-            away = tables.distance[her, landmark]
-            threat = _sooner(_sooner(np.uint8(HORIZON), a[lane], far_a, away), b[lane], far_b, away)
-            game.threat[landmark] = _sooner(_sooner(threat, c[lane], far_c, away), d[lane], far_d, away)
-    for number in range(game.ghost_count):
-        if game.edible >> number & 1:
-            game.threat[number] = _threat_to(game, tables, game.ghosts[number])
+    for block in range(tables.blocks):
+        away, threat, hostile = load(game.away, LANES, block), full(LANES, HORIZON), game.hostile
+        while hostile:
+            ghost = game.ghosts[lowest_bit(hostile)]
+            hostile &= hostile - 1
+            place = tables.places[ghost.place]
+            arrival = load(tables.arrival[block, place.gate], LANES, 0) + place.to_gate
+            threat = where(_counts(ghost, away), minimum(threat, arrival), threat)
+        store(game.threat, threat, block)
+    edible = game.edible
+    while edible:
+        number = lowest_bit(edible)
+        edible &= edible - 1
+        game.threat[number] = _threat_to(game, tables, game.ghosts[number])
 
 
 @inline
-def _approach(game: Any, tables: Any, block: int, number: int) -> tuple[np.ndarray, Any]:
-    """A ghost's steps to a block's landmarks, and its distance from her, or 0 if it is no threat."""
-    ghost = game.ghosts[number]
-    return tables.arrival[block, ghost.place], np.int16(ghost.distance * (game.hostile >> number & 1))
-
-
-@inline
-def _sooner(threat: int, arrival: int, ghost_distance: int, node_distance: int) -> int:
-    """A ghost counts only if it is farther from her than the node is."""
-    return min(threat, arrival) if ghost_distance > node_distance else threat
+def _counts(ghost: Any, away: Any) -> Any:
+    """A ghost is a threat only to nodes that are nearer to her than it is."""
+    return away < ghost.distance
 
 
 @inline
 def _threat_to(game: Any, tables: Any, prey: Any) -> int:
-    threat = HORIZON
-    for number in range(game.ghost_count):
-        if game.hostile >> number & 1:
-            ghost = game.ghosts[number]
-            threat = _sooner(threat, _arrival(tables, ghost.place, prey.node), ghost.distance, prey.distance)
+    threat, hostile = HORIZON, game.hostile
+    while hostile:
+        ghost = game.ghosts[lowest_bit(hostile)]
+        hostile &= hostile - 1
+        if _counts(ghost, prey.distance):
+            threat = min(threat, _arrival(tables, ghost.place, prey.node))
     return threat
 
 
