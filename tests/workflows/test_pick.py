@@ -200,6 +200,10 @@ def test_a_memory_that_holds_only_one_episode_is_no_fault():
     assert (choice.source, choice.set_aside) == (2, {})
 
 
+def test_a_factory_may_be_named_with_no_attributes():
+    assert sp.pick({"left": lambda _: 0}, "gymnasium.envs.classic_control:CartPoleEnv", 1).episodes == 1
+
+
 def test_a_function_gets_the_attributes_that_it_takes():
     attributes = {"goal": 2.0, "site": "north"}
     assert sp.pick(aiming(3), Aim, episodes=3, attributes=attributes).source == "at 2.00"

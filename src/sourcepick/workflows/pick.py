@@ -23,7 +23,7 @@ from sourcepick.policies.formats.custom import Loader
 from sourcepick.policies.save import check_saving, save_source
 from sourcepick.workflows.racing.choice import Choice
 from sourcepick.workflows.racing.entrants import Policies
-from sourcepick.workflows.racing.inputs import task_of, with_attributes
+from sourcepick.workflows.racing.inputs import set_to_task
 from sourcepick.workflows.racing.race import Race, Trial
 from sourcepick.workflows.tables import TableLike, inputs_of, study_of
 
@@ -59,10 +59,7 @@ def pick(
         policies, env = study, study.environment(attributes or {}) if env is None else env
     if env is None:
         raise InputError("Name the environment to play in: --env NAME, or env= in Python.")
-    if isinstance(env, str) and attributes:
-        env, attributes = task_of(env, attributes, strict=False)
-    elif attributes and callable(env) and not isinstance(env, gymnasium.Env):
-        env = with_attributes(env, attributes)
+    env, attributes = set_to_task(env, attributes)
     read = [estimates if isinstance(estimates, str | Path) else None]
     read += [file for given in (study, table) if given is not None for file in inputs_of(given)]
     with environment(env) as made:

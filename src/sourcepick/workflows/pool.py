@@ -71,7 +71,7 @@ def pool(
     ``method`` is "auto", "target-only", "ast", "bat" or "btt". The first two forecast the return of episodes of
     ``horizon`` steps, and given ``env`` they settle among their candidates in that many real ``episodes``.
     With a ``study`` or table whose tasks the sources are named after, only the ``shortlist`` sources of greatest
-    predicted benefit for the target's ``attributes`` are read.
+    predicted benefit for the target's ``attributes`` are read. Those are set in ``env`` as ``pick`` sets them.
     ``approximator`` is ``Linear(features)`` or a scikit-learn regressor, for fitted Q-iteration. The keywords after
     it are the paper's settings. ``progress(stage, done, total)`` is called as the fit goes on.
     """
@@ -109,7 +109,7 @@ def pool(
     )
     options = log_options or LogOptions()
     options = replace(options, done=done or options.done, decimal=decimal or options.decimal)
-    with _opened(env) as made:
+    with _opened(env, {} if attributes is None else dict(attributes)) as made:
         if made is not None and made.spec and (limit := made.spec.max_episode_steps):
             settings = replace(settings, horizon=min(settings.horizon or limit, limit))
         rows = _read(target, options)
@@ -152,13 +152,16 @@ def _read(given: Given, options: LogOptions) -> Transitions | Simulator:
     return given if isinstance(given, Simulator) else read_log(given, options)
 
 
-def _opened(env: gymnasium.Env | MakeEnv | str | None) -> AbstractContextManager[gymnasium.Env | None]:
+def _opened(
+    env: gymnasium.Env | MakeEnv | str | None, attributes: dict[str, object]
+) -> AbstractContextManager[gymnasium.Env | None]:
     """It is made before the fit, so that a mistake in it costs no time."""
     if env is None:
         return nullcontext()
     from sourcepick.families.gym.limits import environment
+    from sourcepick.workflows.racing.inputs import set_to_task
 
-    return environment(env)
+    return environment(set_to_task(env, attributes)[0])
 
 
 def _settled(

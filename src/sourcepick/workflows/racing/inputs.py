@@ -5,23 +5,29 @@ from __future__ import annotations
 import inspect
 import logging
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from sourcepick.core.errors import InputError
+from sourcepick.core.runtime.plugins import names_code
 from sourcepick.core.task import Attributes, parse_task, task_name
 from sourcepick.workflows.tables import study_of
 
 if TYPE_CHECKING:
+    import gymnasium
+
     from sourcepick.core.learner import MakeEnv
     from sourcepick.policies.formats.custom import Loader
     from sourcepick.workflows.racing.entrants import Policies
 
 log = logging.getLogger(__name__)
+
+Playable: TypeAlias = "gymnasium.Env | MakeEnv | str"
 
 LOGGED = 128
 """How many of a log's observations are used."""
@@ -72,14 +78,23 @@ def task_of(name: str, values: Attributes, *, strict: bool = True) -> tuple[Make
     return partial(family.make, completed), {**completed, **described}
 
 
-def with_attributes(make_env: MakeEnv, attributes: Attributes) -> MakeEnv:
-    """The function, with those of the attributes that it takes by name and that are not bound already."""
-    try:
-        taken = inspect.signature(make_env).parameters
-    except ValueError:  # a compiled class does not say
-        return make_env
-    free = taken.keys() - {"task", *getattr(make_env, "keywords", ())}
-    return partial(make_env, **{name: attributes[name] for name in free if attributes.get(name) is not None})
+def set_to_task(env: Playable, attributes: Attributes | None) -> tuple[Playable, Attributes | None]:
+    """The environment with the attributes as its parameters, as far as it takes them; and the task's attributes.
+
+    A function gets those that it takes by name and that are not bound already. A made environment gets none.
+    """
+    import gymnasium
+
+    if isinstance(env, str) and (attributes or names_code(env)):
+        make_env, completed = task_of(env, attributes or {}, strict=False)
+        return make_env, attributes and completed
+    if attributes and callable(env) and not isinstance(env, gymnasium.Env):
+        with suppress(ValueError):  # a compiled class has no signature
+            free = inspect.signature(env).parameters.keys() - {"task", *getattr(env, "keywords", ())}
+            env = partial(
+                env, **{name: attributes[name] for name in free if attributes.get(name) is not None}
+            )
+    return env, attributes
 
 
 def read_estimates(path: str | PathLike[str]) -> Mapping[str, float]:
