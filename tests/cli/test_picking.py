@@ -106,3 +106,8 @@ def test_files_may_be_listed_as_a_shell_does():
 def test_a_slip_is_answered_with_what_to_type(line, remedy):
     with pytest.raises(sp.InputError, match=remedy):
         run(line)
+
+
+def test_a_list_of_names_may_be_longer_than_a_files_name():
+    names = ",".join(f"gait{number}" for number in range(80))
+    assert "play gait" in run(f"race start many.race {names}")

@@ -1,5 +1,7 @@
 """The commands that race policies: in a simulator, or one trial at a time on anything else."""
 
+# ruff: noqa: PTH110, PTH113 (Path's methods raise on an argument that is too long for a file's name)
+
 from __future__ import annotations
 
 import logging
@@ -34,7 +36,7 @@ RaceFile = Annotated[Path, typer.Argument(metavar="FILE", help="Where the race i
 @app.command()
 def pick(
     policies: Annotated[
-        Path, typer.Argument(metavar="POLICIES", help="A folder of policy files, such files, or a study.")
+        Path, typer.Argument(metavar="POLICIES", help="Policy files, a folder of them, or a study.")
     ],
     values: Values = None,
     env: Annotated[
@@ -103,12 +105,12 @@ def start(
     from sourcepick.workflows.racing.race import Race
 
     names = [name.strip() for name in policies.split(",") if name.strip()]
-    if not Path(policies).exists() and (more := [it for it in values or () if "=" not in it]):
+    if not exists(policies) and (more := [it for it in values or () if "=" not in it]):
         typed = ",".join([*names, *(it.strip(",") for it in more)])
         raise InputError(f"Put commas and no spaces between the policies' names, as in {typed}.")
     files, task = _files_and_task(Path(policies), values)
     started = Race(
-        files or (names if "," in policies and not Path(policies).is_dir() else policies),
+        files or (names if "," in policies and not exists(policies) else policies),
         episodes,
         seed=seed,
         attributes=task,
@@ -170,7 +172,7 @@ def _files_and_task(first: Path, values: list[str] | None) -> tuple[list[Path], 
     # A file may be named after its task, and a folder that is may just happen to lie here.
     more = [it for it in values or () if (isfile if "=" in it and "/" not in it else exists)(it)]
     task = key_values([it for it in values or () if it not in more])
-    return [first, *map(Path, more)] if more or first.is_file() else [], task
+    return [first, *map(Path, more)] if more or isfile(first) else [], task
 
 
 def _load(file: Path) -> Race:
