@@ -170,6 +170,14 @@ def test_the_files_of_evalcallback_give_mean_returns(tmp_path):
         points(tmp_path)
 
 
-@pytest.mark.parametrize(("folder", "target"), [("a-b_1", "b"), ("a-b_2", "b_2"), ("a-b_2_1", "b_2")])
-def test_the_number_that_ends_a_run_of_stable_baselines3_is_no_part_of_a_task(folder, target):
-    assert read_path(f"{folder}/events", ["{source}-{target}"], ["a", "b", "b_2"])[0] == ("a", target, None)
+@pytest.mark.parametrize(
+    ("path", "target"),
+    [
+        ("a-b_1/tfevents", "b"),
+        ("a-b_2/tfevents", "b_2"),
+        ("a-b_2_1/tfevents", "b_2"),
+        ("a-b_1/monitor", "b_1"),
+    ],
+)
+def test_the_number_that_ends_a_run_of_stable_baselines3_is_no_part_of_a_task(path, target):
+    assert read_path(path, ["{source}-{target}"], ["a", "b", "b_2"])[0] == ("a", target, None)

@@ -45,7 +45,8 @@ def read_path(path: str, patterns: Sequence[str], tasks: Sequence[str]) -> tuple
         found, vague = shortest, shortest.groups() != longest.groups()
         if vague or not set(_names(found.groupdict())[:2]) <= {SCRATCH, *tasks}:
             known = "|".join(map(re.escape, sorted(tasks, key=len, reverse=True)))
-            ways = (re.match(_expression(pattern, known, seed, end), path) for end in ("", _RUN_NUMBER))
+            ends = ("", _RUN_NUMBER) if "tfevents" in path else ("",)
+            ways = (re.match(_expression(pattern, known, seed, end), path) for end in ends)
             if by_task := next(filter(None, ways), None):
                 found = by_task
             elif vague:
