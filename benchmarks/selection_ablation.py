@@ -118,6 +118,7 @@ TRIALS = {
     "unproven_share": Trial(1, "chance", plain("noise", 4, noisy=True), 12),
     "level_doubt": Trial(0, "chance", plain("levels", 4, noisy=True), 12),
     "remote": Trial(np.inf, "score", far_off, 4),
+    "drift": Trial(0, "score", far_off, 2),
     "error_prior": Trial(1e9, "score", plain("stakes", 30, noisy=True), 3),
 }
 

@@ -9,6 +9,7 @@ import sys
 import numpy as np
 import pandas as pd
 from selection_tables import arguments, pacman_table, public_tables
+from selection_worlds import cut
 
 import sourcepick as sp
 from sourcepick.core.effects import fit_effects
@@ -47,6 +48,21 @@ def measure(table, models, shuffles):
     return figures, intervals
 
 
+def held_beyond(table):
+    """The share that the 80% intervals hold where the top or bottom 30% of an attribute is new, among 48 targets."""
+    targets, held = table.tasks[table.tasks["task"].isin(table.transfers["target"])], []
+    numbers = targets.sample(min(48, len(targets)), random_state=0).set_index("task").select_dtypes("number")
+    numbers = numbers.loc[:, numbers.nunique() > 3].iloc[:, :4]
+    for _, values in pd.concat([numbers, -numbers], axis=1).items():
+        edge = values.quantile(0.7, interpolation="lower")
+        if (values > edge).any():
+            made = cut(table, values.index[values > edge], values.index[values <= edge])
+            ranking = sp.Selector().fit(made.table).rank(made.new).set_index(["source", "target"])
+            ranking = ranking.assign(true=made.truth.stack()).dropna(subset="true")
+            held.append(ranking["true"].between(ranking["low"], ranking["high"]).mean())
+    return np.mean(held) if held else np.nan
+
+
 def show(title, rows):
     print(f"\n{title}\n{pd.DataFrame(rows).T.round(3).to_string()}", flush=True)
 
@@ -65,6 +81,7 @@ if __name__ == "__main__":
     ratios, first, intervals = {}, {}, {}
     for name, table in (public | pacman_table(options.pacman)).items():
         figures, intervals[name] = measure(table, models, 1 if options.quick else 3)
+        intervals[name]["auto's, beyond the range"] = np.nan if table.sparse else held_beyond(table)
         ratios[name] = figures["loss_over_random"].drop("random")
         print(name, ratios[name].round(3).to_dict(), file=sys.stderr)
         if paper := figures.index.intersection(PAPER).tolist():

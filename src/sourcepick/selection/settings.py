@@ -58,6 +58,9 @@ class Settings:
     remote: float = 2.0
     """A task this many times further from the measured targets than they are from each other gets a notice, and
     beyond that its intervals widen as a random walk does, with the square root of the distance."""
+    drift: float = 0.08
+    """Each standard score outside the measured range adds this share of the benefits' variance to the square of an
+    error's size. Among several attributes, a task can be well outside in one and still not be remote."""
     error_prior: float = 10.0
     """A target, a source or a range of predictions is taken for as predictable as the rest, as if on this many
     pairs, and errors for normal. Without limit, a table's intervals are all equally wide and symmetric."""

@@ -12,6 +12,7 @@ from sourcepick.selection.models.gp.process import TargetProcess
 from sourcepick.selection.models.ranker import Pairs
 from sourcepick.selection.models.regression import nonnegative_solve
 from sourcepick.selection.settings import SETTINGS, Settings
+from sourcepick.selection.wild import tamed
 
 QUANTILES = 400
 
@@ -34,6 +35,11 @@ class Errors:
         self.known = np.unique(self.coder.code(pairs.targets).scaled, axis=0)
         gaps = np.sort(distances(self.known[:: 1 + len(self.known) // QUANTILES], self.known), axis=1)
         self.usual_gap = np.quantile(gaps[:, 1], 0.9) if len(self.known) > 1 else np.inf
+        ends = np.sort(self.known, axis=0)
+        self.range, inner = ends[[0, -1]], ends[[1 % len(ends), -2 % len(ends)]]
+        self.usual_excess = np.quantile(_outside(self.known, inner), 0.9)
+        """How far a measured target may lie outside the range of the others. The errors seen include that much."""
+        self.variance = tamed(pairs.target, benefit, settings).var()
 
         rows = np.flatnonzero(~np.isnan(held_out))
         self.pairs, predicted = pairs.take(rows), held_out[rows]
@@ -90,6 +96,9 @@ class Errors:
         # The errors seen were those of interpolation, and say too little of a target further off.
         # What that adds is sized by the least predictable of the measured targets.
         by_target += self.widest * (np.sqrt(np.maximum(self.remoteness(pairs.targets), 1)) - 1)
+        # Past the measured range lie cliffs that no error has shown, so there the benefits' own variance sets the scale.
+        excess = _outside(self.coder.code(pairs.targets).scaled, self.range) - self.usual_excess
+        by_target = np.sqrt(by_target**2 + self.settings.drift * self.variance * np.maximum(excess, 0))
         by_prediction = np.interp(predicted, self.knots, self.by_prediction)
         return by_target[pairs.target] * by_prediction * self.by_source[pairs.source]
 
@@ -133,6 +142,11 @@ class Errors:
 def evenly(count: int) -> np.ndarray:
     """The middles of ``count`` equal parts of the way from 0 to 1."""
     return (np.arange(count) + 0.5) / count
+
+
+def _outside(points: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """[n]: the most by which each of the [n, d] points passes the lower or the upper of the [2, d] ``ends``."""
+    return np.maximum(ends[0] - points, points - ends[1]).max(1, initial=0)
 
 
 def _without_tails(scores: np.ndarray) -> np.ndarray:
