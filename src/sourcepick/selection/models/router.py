@@ -20,7 +20,7 @@ from sourcepick.selection.models.gp.process import tuned
 from sourcepick.selection.models.ranker import Pairs
 from sourcepick.selection.settings import Settings
 
-MOST_SOURCES, MOST_GAPS = 32, 2000
+MOST_SOURCES, MOST_TARGETS, MOST_GAPS = 32, 500, 1000
 """These bound the time that a fit takes."""
 
 
@@ -29,6 +29,7 @@ def can_route(pairs: Pairs, settings: Settings) -> bool:
     sources, targets = pairs.shape
     return (
         2 <= sources <= min(settings.few_sources * targets, MOST_SOURCES)
+        and targets <= MOST_TARGETS
         and sources * targets - len(pairs) <= min(len(pairs) / 4, MOST_GAPS)
         and not pairs.descriptors.size
     )
