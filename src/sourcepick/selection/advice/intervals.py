@@ -96,7 +96,7 @@ class Errors:
         # The errors seen were those of interpolation, and say too little of a target further off.
         # What that adds is sized by the least predictable of the measured targets.
         by_target += self.widest * (np.sqrt(np.maximum(self.remoteness(pairs.targets), 1)) - 1)
-        # Past the measured range lie cliffs that no error has shown, so there the benefits' own variance sets the scale.
+        # Past the measured range may lie cliffs that no error has shown, so the benefits' variance sets the scale.
         excess = _outside(self.coder.code(pairs.targets).scaled, self.range) - self.usual_excess
         by_target = np.sqrt(by_target**2 + self.settings.drift * self.variance * np.maximum(excess, 0))
         by_prediction = np.interp(predicted, self.knots, self.by_prediction)
