@@ -146,3 +146,9 @@ def test_a_budget_covers_generalists_too():
     sp.measure(study, workers=1)
     pairs = study.table().pairs()
     assert len(pairs) == 20 and "blind generalist" in set(pairs["source"]) - set(pairs["target"])
+
+
+def test_policies_that_belong_to_no_task_are_refused_with_the_remedy():
+    study = sp.Study.create("CartPole-v1", [{"length": 0.3}, {"length": 1.0}], policies={"left": lambda _: 0})
+    with pytest.raises(sp.InputError, match="give trained_on"):
+        sp.cover_study(study, 1, workers=1)

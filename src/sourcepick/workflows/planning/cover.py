@@ -43,6 +43,11 @@ def cover_study(
         raise InputError(f"The number of unseen tasks is 3 to 10,000, not {unseen}.")
     with Coordinator(folder, workers, scheduler, progress) as coordinator:
         trials, seed = Trials(coordinator), coordinator.settings.seed
+        if not trials.trainable:
+            raise InputError(
+                "cover chooses among tasks, and none of the study's policies belongs to one. Name each after the task "
+                "it was trained on, or give trained_on. Or use measure and then recommend, which need neither."
+            )
         if not 1 <= sources <= len(trials.trainable):
             raise InputError(
                 f"The study has {len(trials.trainable)} tasks to train, so --sources is 1 to that, not {sources}."
