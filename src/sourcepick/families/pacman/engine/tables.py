@@ -63,8 +63,9 @@ def _fill_nodes(tables: np.void, routes: Routes, gates: np.ndarray, landmark_of:
     ]
     on_node = [[routes.back(place) for place in row if place != NO_PLACE] for row in after]
     nodes["after"] = after
+    # Places are numbered segment by segment, and NO_PLACE comes last.
     nodes["moves"] = np.argsort(nodes["after"], axis=1)
-    firsts = tables["places"][np.minimum(np.sort(nodes["after"], axis=1), len(routes.places) - 1)]
+    firsts = tables["places"].take(np.sort(nodes["after"], axis=1), mode="clip")
     nodes["firsts"] = firsts[["segment", "offset"]]
     nodes["degree"] = [len(places) for places in on_node]
     nodes["places"] = [_padded(places) for places in on_node]
@@ -72,7 +73,8 @@ def _fill_nodes(tables: np.void, routes: Routes, gates: np.ndarray, landmark_of:
     two = np.array([sorted(places)[:2] for places in on_node])
     onto = gates[np.searchsorted(gates, two)]
     where = nodes["where"]
-    where["stretch"] = np.unique(2 * onto[:, 0] + (onto > two)[:, 0], return_inverse=True)[1]
+    on_or_before_gate = 2 * onto[:, 0] + (onto > two)[:, 0]
+    where["stretch"] = np.unique(on_or_before_gate, return_inverse=True)[1]
     where["ends"] = [[landmark_of[routes.places[gate][0]] for gate in pair] for pair in onto.tolist()]
     where["to_ends"] = onto - two
     tables["places"]["where"][: len(routes.places)] = where[[node for node, _ in routes.places]]
@@ -106,13 +108,8 @@ def _fill_legs(legs: np.ndarray, routes: Routes, first: int, landmark_of: dict[i
     bits = {walk: 1 << index for index, walk in enumerate(sorted(ends, key=ends.__getitem__))}
     for index, walk in enumerate(bits):
         children = sum(bits.get((*walk, segment), 0) for segment in routes.following(walk[-1]))
-        legs[index] = (
-            walk[-1],
-            ends.get(walk[:-1], 0),
-            ends[walk],
-            landmark_of[routes.end(walk[-1])],
-            children,
-        )
+        start, junction = ends.get(walk[:-1], 0), landmark_of[routes.end(walk[-1])]
+        legs[index] = (walk[-1], start, ends[walk], junction, children)
 
 
 def _fill_walks(table: np.ndarray, spans: np.ndarray, routes: Routes, firsts: list[int]) -> None:

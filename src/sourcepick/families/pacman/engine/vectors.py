@@ -118,6 +118,7 @@ def sum_of_squares(typing_context: Any, vector: Any, count: Any) -> Any:
 
 @inline
 def lowest_bit(bits: int) -> Any:
+    """The first of a set of lanes, or of anything else that is given as bits."""
     return np.uint64(numbers.trailing_zeros(bits))  # type: ignore[call-arg]
 
 
