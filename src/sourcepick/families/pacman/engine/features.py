@@ -69,10 +69,9 @@ def _steps(game: Any, segment: int, start: int) -> Any:
 
 
 @inline
-def _stops(game: Any, steps: Any, always: int) -> Any:
-    """Those of the steps that stop a walk: at the marks ``always``, and at any other that has no safety."""
-    unsafe = _safety(load(game.threat, MARKS, 0), steps) <= 0
-    return where(always | unsafe, steps, NEVER)
+def _unsafe(game: Any, steps: Any) -> int:
+    """The marks that have no safety at these steps."""
+    return _safety(load(game.threat, MARKS, 0), steps) <= 0
 
 
 @inline
@@ -84,6 +83,8 @@ def _escape(game: Any, tables: Any, first: Any, row: np.ndarray, lured: bool) ->
     """
     legs, behind = tables.legs[first.segment], first.offset - 1
     cap, reached, pill, power = _legs(game, legs, behind, 1, NEVER)
+    if not cap:
+        return _least_depth(np.int64(power))
     row[0] = _OVER_HORIZON[np.uint64(cap)]
     pills, powers = np.int64(pill > behind), np.int64(power)  # a bit for each depth that has one
     safest, reached, pill, power = _legs(game, legs, behind, reached, NEVER)
@@ -103,7 +104,7 @@ def _escape(game: Any, tables: Any, first: Any, row: np.ndarray, lured: bool) ->
 
 
 @inline
-def _least_depth(depths: int) -> np.int64:
+def _least_depth(depths: Any) -> np.int64:
     return np.int64(lowest_bit(depths | 1 << ESCAPE_SEGMENTS))
 
 
@@ -122,12 +123,17 @@ def _legs(game: Any, legs: Any, behind: int, reached: int, enough: int) -> tuple
             break
         safety, pill = _safety(game.threat[leg.junction], leg.end - behind), game.last_pill[leg.segment]
         if rarely(game.marks[leg.segment] & (hostile | POWER_BITS)):
-            steps = where(hostile | POWER_BITS, _steps(game, leg.segment, leg.start - behind), NEVER)
-            stop = min(least(_stops(game, steps, hostile)), HORIZON)
-            if (steps < stop) & POWER_BITS:
-                power, pill = True, 0
-            if stop < HORIZON:
+            if leg.start and not game.marks[leg.segment] & POWER_BITS:  # a ghost, and it is not behind her
                 continue
+            steps = _steps(game, leg.segment, leg.start - behind)
+            ahead = steps < HORIZON
+            stops = ahead & (hostile | POWER_BITS & _unsafe(game, steps))
+            if stops:
+                if ahead & POWER_BITS & ~stops:
+                    power |= (steps < least(where(stops, steps, NEVER))) & POWER_BITS != 0
+                continue
+            if ahead & POWER_BITS:
+                power, pill = True, 0
         safest = max(safest, safety)
         if safety > 0:
             onward |= leg.children
@@ -166,7 +172,8 @@ def _value(game: Any, tables: Any, walk: Any, start: int, wanted: int, hunting: 
     first = stops = full(MARKS, HORIZON)
     for depth in range(HUNT_SEGMENTS if hunting else LURE_SEGMENTS):
         steps = _steps(game, walk.segments[depth], start)
-        first, stops = minimum(first, steps), minimum(stops, _stops(game, steps, ~wanted))
+        first = minimum(first, steps)
+        stops = minimum(stops, where(~wanted | _unsafe(game, steps), steps, NEVER))
         start += tables.length[walk.segments[depth]]
     counted = wanted & (first < least(stops)) if hunting else wanted
     return sum_of_squares(where(counted, first - HORIZON, 0), MAX_GHOSTS)
