@@ -1,8 +1,11 @@
+import os
+
 import numpy as np
 import pytest
 from scipy.sparse.csgraph import dijkstra
 
 from sourcepick import InputError
+from sourcepick.families.pacman import maze_files
 from sourcepick.families.pacman.attributes import maze_attributes
 from sourcepick.families.pacman.maze_files import load_maze, parse_maze
 
@@ -146,7 +149,10 @@ def test_a_missing_or_binary_file_is_named(tmp_path):
         load_maze("wide.txt", tmp_path)
 
 
-def test_an_edited_file_is_read_again(tmp_path):
+@pytest.mark.parametrize("settled", [False, True])
+def test_an_edited_file_is_read_again(tmp_path, monkeypatch, settled):
+    monkeypatch.setattr(maze_files, "SETTLED_SECONDS", -1e9 if settled else 1e9)
     for text, pills in ((EIGHT, 9), (EIGHT.replace("#..P", "#--P"), 7)):
         (tmp_path / "maze.txt").write_text(text)
+        os.utime(tmp_path / "maze.txt", (0, pills if settled else 0))
         assert len(load_maze("maze.txt", tmp_path).pills) == pills

@@ -1,6 +1,7 @@
 """Reading a maze, by its number or path: drawn as text, or as the list of nodes that the Java game uses."""
 
 import re
+import time
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -14,6 +15,8 @@ from sourcepick.families.pacman.maze import STEPS, TILE, Maze, MazeError, check,
 
 BUILT_IN = (1, 2, 3, 4)
 MAX_BYTES = 2_000_000
+SETTLED_SECONDS = 3
+"""Some file systems keep times only to 2 s, so a file younger than this could change and keep its stamp."""
 
 _WALL, _LAIR, _PILL, _POWER_PILL, _START, _EXIT = "#=.opg"
 _MARKS = "#=.opg- "
@@ -24,14 +27,17 @@ Tiles = dict[tuple[int, int], int]
 
 
 def load_maze(maze: int | str | Path, folder: Path = Path()) -> Maze:
-    """A built-in maze by its number, or the maze in a file. An unchanged file is parsed once."""
+    """A built-in maze by its number, or the maze in a file. An unchanged file is read once."""
     if isinstance(maze, int):
         return _built_in(maze)
     path = folder / maze
     try:
-        if path.stat().st_size > MAX_BYTES:
+        status = path.stat()
+        if status.st_size > MAX_BYTES:
             raise InputError(f"The maze file {path} is larger than the limit of {MAX_BYTES:,} bytes.")
-        return parse_maze(path.read_text(encoding="utf-8-sig"), str(path))
+        settled = time.time() - max(status.st_mtime, status.st_ctime) > SETTLED_SECONDS
+        stamp = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        return _read(path, stamp if settled else object())
     except OSError as error:
         raise InputError(f"Cannot read the maze file {path}: {error.strerror}.") from error
     except UnicodeError as error:
@@ -43,6 +49,12 @@ def is_prose(path: Path) -> bool:
     with path.open(encoding="utf-8", errors="replace") as file:
         marks = re.sub(r"(?m)^[ \t]*;.*|\s", "", file.read(MAX_BYTES))
     return 4 * sum(map(str.isalpha, marks)) >= len(marks)
+
+
+@lru_cache
+def _read(path: Path, stamp: object) -> Maze:
+    """Every run of a study makes environments, and reading their maze each time would slow the short ones."""
+    return parse_maze(path.read_text(encoding="utf-8-sig"), str(path))
 
 
 @lru_cache
