@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import wrappers
 
 from sourcepick.core.episodes import Score
-from sourcepick.core.policy import SIDE_BY_SIDE, Policy
+from sourcepick.core.policy import Policy
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ def has_vector_form(env: gymnasium.Env) -> bool:
 
 
 def vector_score(policy: Policy, env: gymnasium.Env, episodes: int, seed: int) -> Score | None:
-    """What ``mean_score`` gives with episodes side by side. None if the vectorised form plays otherwise.
+    """What ``mean_score`` gives, with all episodes at once. None if the vectorised form plays otherwise.
 
     That is tried by playing the first episode in ``env`` too, which shows whether the task's parameters reach it.
     """
@@ -39,33 +39,21 @@ def vector_score(policy: Policy, env: gymnasium.Env, episodes: int, seed: int) -
         return None
     env.reset(seed=seed)
     actions = np.zeros(vector.action_space.shape or (), vector.action_space.dtype)
-    playing, rewards, steps = np.ones(episodes, bool), [], 0
-    batches = _batches(playing)
-    while batches:
-        for batch in batches:
-            actions[batch] = policy.act_batch(list(seen[batch]))
+    playing, returns, steps = np.arange(episodes), np.zeros(episodes), 0
+    while len(playing):
+        actions[playing] = policy.act_batch(list(seen[playing]))
         seen, reward, terminated, truncated, _ = vector.step(actions)
-        if playing[0]:
+        if playing[0] == 0:
             after, *outcome, _ = env.step(actions[0])
             theirs = [seen[0].tolist(), float(reward[0]), bool(terminated[0]), bool(truncated[0])]
             if [np.asarray(after).tolist(), *outcome] != theirs:  # far quicker as lists
                 vector.close()
                 return None
-        rewards.append(np.where(playing, reward, 0))
-        if ended := np.count_nonzero(ending := playing & (terminated | truncated)):
-            steps += int(ended) * len(rewards)
-            batches = _batches(playing := playing & ~ending)
+        returns[playing] += reward[playing]
+        steps += len(playing)
+        playing = playing[~(terminated | truncated)[playing]]
     vector.close()
-    width = policy.side_by_side
-    groups = np.split(np.array(rewards, float), range(width, episodes, width), axis=1)
-    total = np.concatenate([group.ravel() for group in groups]).cumsum()[-1]  # in the order of `mean_score`
-    return Score(float(total) / episodes, steps)
-
-
-def _batches(playing: np.ndarray) -> list[np.ndarray]:
-    """The places of the episodes that go on, as ``mean_score`` would have them side by side."""
-    firsts = range(0, len(playing), SIDE_BY_SIDE)
-    return list(filter(len, (first + playing[first : first + SIDE_BY_SIDE].nonzero()[0] for first in firsts)))
+    return Score(float(returns.mean()), steps)
 
 
 def _started(env: gymnasium.Env, episodes: int, seed: int) -> tuple[gymnasium.vector.VectorEnv, np.ndarray]:
