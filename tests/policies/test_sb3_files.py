@@ -95,6 +95,7 @@ def assert_acts_as(policy, model, seen=VECTOR):
         ("DQN", spaces.Discrete(9), spaces.Discrete(3), {"activation_fn": torch.nn.ELU}),
         ("SAC", VECTOR, TORQUE, {"normalize": True}),
         ("SAC", VECTOR, TORQUE, {"sde": True}),
+        ("SAC", VECTOR, spaces.Box(-0.1, 0.3, (2, 2), np.float64), {}),
         ("TD3", VECTOR, TORQUE, {"net_arch": [3] * 6}),
         ("DDPG", VECTOR, TORQUE, {"activation_fn": torch.nn.GELU, "normalize": True}),
     ],

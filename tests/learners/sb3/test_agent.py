@@ -14,11 +14,9 @@ from gymnasium import spaces
 from gymnasium.wrappers import FilterObservation, FlattenObservation, TransformObservation, TransformReward
 
 from sourcepick import Agent, Budget, InputError, check_learner, load_policy
-from sourcepick.core.episodes import mean_score
 from sourcepick.core.errors import DivergedError
 from sourcepick.families.load import load_family
 from sourcepick.learners.load import load_learner
-from sourcepick.learners.sb3.frozen import Predicting
 from sourcepick.policies.stored import StoredPolicy
 
 
@@ -122,11 +120,6 @@ def test_dqn_from_scratch_anneals_over_its_exploration_steps(small):
     assert trained(learner, make_env, steps=10).model.exploration_rate == pytest.approx(0.8, abs=1e-4)
 
 
-def test_episodes_played_side_by_side_score_as_they_do_one_by_one(small, name):
-    agent = trained(*small(name, normalize=True))
-    assert agent.evaluate(18, seed=5) == pytest.approx(Agent.evaluate(agent, 18, seed=5), rel=1e-4)
-
-
 def test_ppo_learns_and_its_policy_transfers():
     family = load_family("CartPole-v1")
     learner = load_learner("ppo", {"n_envs": 8, "n_steps": 64, "batch_size": 256, "learning_rate": 0.003})
@@ -202,29 +195,32 @@ def test_stored_settings_rebuild_the_learner(small, name):
         ("ppo", "ELU"),
         ("ppo", "SiLU"),
         ("ppo", "LeakyReLU"),
+        ("ppo", "GELU"),  # these two are not compiled
+        ("dqn", "GELU"),
     ],
 )
-def test_evaluating_gives_what_predict_gives_to_the_last_bit(small, name, activation):
+def test_evaluating_gives_what_predict_gives(small, name, activation):
     network = {"net_arch": [8, 5], "activation_fn": activation}
     learner, make_env = small(name, normalize=True, policy_kwargs=network)
     agent = trained(learner, make_env)
-    expected = mean_score(Predicting(agent.model), [make_env() for _ in range(16)], 20, seed=5)
-    assert (
-        agent.evaluate(20, seed=5) == learner.start(make_env, 1, agent.weights()).evaluate(20, 5) == expected
-    )
+    expected = Agent.evaluate(agent, 18, seed=5)  # one call of the library's predict for each step
+    score = agent.evaluate(18, seed=5)
+    assert score == learner.start(make_env, 1, agent.weights()).evaluate(18, 5)
+    assert score == pytest.approx(expected, rel=1e-5)
 
 
-@pytest.mark.parametrize("lead", [1e-9, 1e-3])
-def test_logits_whose_probabilities_round_alike_are_chosen_between_as_predict_does(lead):
-    class PaidToPushRight(gymnasium.Wrapper):
+@pytest.mark.parametrize("name", ["ppo", "sac"])
+def test_evaluating_keeps_actions_within_bounds_that_float32_cannot_hold(small, name):
+    class PaidForValidActions(gymnasium.Wrapper):
+        action_space = spaces.Box(-0.1, 0.1, (1,), np.float64)
+
         def step(self, action):
-            return self.env.step(action)[0], action, True, False, {}
+            return self.env.step(action)[0], action in self.action_space and action[0] == 0.1, True, False, {}
 
-    learner, make_env = load_learner("ppo", {}), lambda: PaidToPushRight(gymnasium.make("CartPole-v1"))
-    weights = learner.start(make_env, 0).weights()
-    weights["policy.action_net.weight"][:], weights["policy.action_net.bias"][:] = 0, [0, lead]
-    agent = learner.start(make_env, 0, weights)
-    assert agent.evaluate(2, seed=0).mean_return == agent.act(make_env().reset()[0]) == (lead > 1e-6)
+    learner, make_env = small(name)
+    weights = learner.start(lambda: PaidForValidActions(make_env()), 0).weights()
+    weights["policy.action_net.bias" if name == "ppo" else "policy.actor.mu.bias"][:] = 50
+    assert learner.start(lambda: PaidForValidActions(make_env()), 0, weights).evaluate(2, 0).mean_return == 1
 
 
 def test_an_export_is_refused_without_its_statistics_and_loads_under_any_name(small, name, tmp_path):

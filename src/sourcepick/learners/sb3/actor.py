@@ -77,11 +77,6 @@ class Actor(Policy):
         return self._shaped(self._decide(self._forward(self._normalize(features))), ())
 
     def act_batch(self, observations: Sequence[Observation]) -> Sequence[Action]:
-        if len(observations) == 1:
-            return [self.act(observations[0])]
-        return self._act_together(observations)
-
-    def _act_together(self, observations: Sequence[Observation]) -> Any:
         rows = observations if self._is_vector else [self._flatten(each) for each in observations]
         return self._shaped(self._decide(self._forward(self._normalize(np.array(rows)))), (len(rows),))
 
@@ -108,28 +103,19 @@ class Actor(Policy):
         low, high = self._bounds
         if not self._squashed:
             return np.minimum(np.maximum(outputs, low), high)
-        squashed = self._tanh(outputs.clip(-self._limit, self._limit) if self._limit > 0 else outputs)
+        squashed = np.tanh(outputs.clip(-self._limit, self._limit) if self._limit > 0 else outputs)
         return low + _HALF * (squashed + _ONE) * (high - low)
 
     def _choose(self, scores: np.ndarray) -> np.ndarray:
         if isinstance(self._actions, spaces.Discrete):
-            return self._best(scores)
+            return scores.argmax(-1)
         if isinstance(self._actions, spaces.MultiDiscrete):
             groups = np.split(scores, np.cumsum(self._actions.nvec)[:-1], axis=-1)
-            return np.stack([self._best(group) for group in groups], axis=-1)
-        return self._switches(scores)
+            return np.stack([group.argmax(-1) for group in groups], axis=-1)
+        return (scores > 0).astype(np.float32)
 
     def _shaped(self, actions: np.ndarray, batch: tuple[int, ...]) -> Action:
         return actions.reshape(*batch, *self._actions.shape or ()) if self._is_grid else actions
-
-    def _tanh(self, x: np.ndarray) -> np.ndarray:
-        return np.tanh(x)
-
-    def _best(self, scores: np.ndarray) -> np.ndarray:
-        return scores.argmax(-1)
-
-    def _switches(self, logits: np.ndarray) -> np.ndarray:
-        return (logits > 0).astype(np.float32)
 
 
 def _layers(

@@ -14,10 +14,10 @@ from sourcepick.core.policy import Action, Observation, Policy
 from sourcepick.core.vectorised import FEWEST_EPISODES, has_vector_form, vector_score
 from sourcepick.learners.sb3.actor import is_plain
 from sourcepick.learners.sb3.architecture import Architecture
+from sourcepick.learners.sb3.compiled import CompiledActor
 from sourcepick.learners.sb3.frozen import FrozenModel, Predicting
 from sourcepick.learners.sb3.isolation import Isolation
 from sourcepick.learners.sb3.saved import weights_of
-from sourcepick.learners.sb3.torch_actor import TorchActor
 
 if TYPE_CHECKING:
     from stable_baselines3.common.base_class import BaseAlgorithm
@@ -85,15 +85,18 @@ class ModelAgent(Agent):
         return weights_of(self.model) | self._architecture.as_weights()
 
     def evaluate(self, episodes: int, seed: int) -> Score:
-        envs, architecture = self._evaluation_envs, self._architecture
-        plain = is_plain(architecture)
-        policy = TorchActor(architecture, self._start or self.weights()) if plain else Predicting(self.model)
+        envs, policy = self._evaluation_envs, self._frozen()
         with Isolation(seed) as streams:
+            envs += [self.make_env() for _ in range(min(episodes, policy.side_by_side) - len(envs))]
             if self._vectorised and episodes >= FEWEST_EPISODES:
-                if score := vector_score(policy, self._evaluation_env, episodes, seed):
+                streams.restart(seed)
+                if score := vector_score(policy, envs[0], episodes, seed):
                     return score
                 self._vectorised = False
-                streams.restart(seed)
-            envs += [self.make_env() for _ in range(min(episodes, policy.side_by_side) - len(envs))]
             streams.restart(seed)  # the same episodes, whether or not environments had to be made
             return mean_score(policy, envs, episodes, seed)
+
+    def _frozen(self) -> Policy:
+        if is_plain(self._architecture):
+            return CompiledActor(self._architecture, self._start or self.weights())
+        return Predicting(self.model)

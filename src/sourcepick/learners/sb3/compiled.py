@@ -17,7 +17,7 @@ f32, u64 = np.float32, np.uint64
 
 
 class CompiledActor(Actor):
-    """An observation gets the same action alone as in a batch."""
+    """An observation gets the same action alone as in a batch. It reuses its buffers, so it serves one thread."""
 
     side_by_side = 1
 
@@ -27,6 +27,8 @@ class CompiledActor(Actor):
         widths = [inputs, *(len(bias) for _, bias in self._layers)]
         unscaled = np.array([[0], [1], [-np.inf], [np.inf]]).repeat(inputs, axis=1)
         parts = [part.ravel() for layer in self._layers for part in layer[::-1]]
+        self._decided = bool(self._bounds) and self._actions.dtype == f32
+        """Whether the kernel's outputs are actions. Wider bounds, rounded to float32, could lie outside the space."""
         self._network = (
             np.array(self._scaling or unscaled, float),
             np.concatenate(parts, out=_aligned(sum(map(len, parts)))),
@@ -34,8 +36,8 @@ class CompiledActor(Actor):
             _KINDS.index(self._activation),
             _aligned(2 * max(widths)).reshape(2, -1),
             np.zeros(max(widths), u64),
-            float(self._limit or np.inf) if self._bounds and self._squashed else 0.0,
-            np.array(self._bounds or unscaled[2:, :1].repeat(outputs, 1), f32),
+            float(self._limit or np.inf) if self._decided and self._squashed else 0.0,
+            np.array(self._bounds if self._decided else unscaled[2:, :1].repeat(outputs, 1), f32),
         )
         self._features, self._outputs = np.zeros(inputs), np.zeros(outputs, f32)
         self._alone = self._features, self._outputs, *self._network
@@ -43,7 +45,7 @@ class CompiledActor(Actor):
     def act(self, observation: Observation) -> Action:
         self._features[...] = observation if self._is_vector else self._flatten(observation)
         _unchecked_forward(*self._alone)
-        action = self._outputs.copy() if self._bounds else self._choose(self._outputs)
+        action = self._outputs.copy() if self._decided else self._decide(self._outputs)
         return self._shaped(action, ()) if self._is_grid else action
 
     def act_batch(self, observations: Sequence[Observation]) -> Sequence[Action]:
@@ -51,7 +53,7 @@ class CompiledActor(Actor):
         features[...] = observations if self._is_vector else [self._flatten(each) for each in observations]
         outputs = np.empty((len(features), self._outputs.size), f32)
         _forward(features.ravel(), outputs.ravel(), *self._network)
-        return self._shaped(outputs if self._bounds else self._choose(outputs), (len(features),))
+        return self._shaped(outputs if self._decided else self._decide(outputs), (len(features),))
 
 
 def _aligned(size: int) -> np.ndarray:
