@@ -27,10 +27,10 @@ def write_archive(path: Path, header: Mapping[str, Any], arrays: Mapping[str, np
         np.savez_compressed(file, allow_pickle=False, **entries)
 
 
-def read_archive(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+def read_archive(path: Path, *, header_only: bool = False) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """The header and the arrays. A plain .npz file has an empty header."""
     try:
-        arrays = read_arrays(path)
+        arrays = read_arrays(path, only=HEADER if header_only else "")
         header = dict(json.loads(str(arrays.pop(HEADER, "{}"))))
         newer = header.get("format", FORMAT) > FORMAT
     except DAMAGE as error:
@@ -40,11 +40,11 @@ def read_archive(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     return header, arrays
 
 
-def read_arrays(path: Path, limit: int = MAX_BYTES) -> dict[str, np.ndarray]:
-    """The arrays of an .npz file. Sizes are checked before any memory is taken. Raises one of ``DAMAGE``."""
+def read_arrays(path: Path, limit: int = MAX_BYTES, only: str = "") -> dict[str, np.ndarray]:
+    """The arrays of an .npz file, or ``only`` one. Sizes are checked first. Raises one of ``DAMAGE``."""
     with zipfile.ZipFile(path) as archive:
         refuse_huge(archive, limit)
-        members = (member for member in archive.infolist() if member.filename.endswith(".npy"))
+        members = (member for member in archive.infolist() if member.filename.endswith(f"{only}.npy"))
         return {member.filename.removesuffix(".npy"): _read_array(archive, member) for member in members}
 
 

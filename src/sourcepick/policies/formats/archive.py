@@ -33,5 +33,7 @@ class ArchiveFormat(Format):
 
 def is_pooled(path: Path) -> bool:
     with suppress(InputError):
-        return ArchiveFormat().claims(path) and read_archive(path)[0].get("kind") == "pooled"
+        return (
+            ArchiveFormat().claims(path) and read_archive(path, header_only=True)[0].get("kind") == "pooled"
+        )
     return False
