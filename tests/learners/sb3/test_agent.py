@@ -209,6 +209,15 @@ def test_evaluating_gives_what_predict_gives(small, name, activation):
     assert score == pytest.approx(expected, rel=1e-5)
 
 
+@pytest.mark.parametrize("activation", ["Tanh", "GELU"])
+def test_an_agent_that_is_given_one_environment_plays_its_episodes_in_turn(small, activation, tmp_path):
+    learner, make_env = small("ppo", policy_kwargs={"net_arch": [8], "activation_fn": activation})
+    agent = learner.start(make_env, 0)
+    learner.export(agent.weights(), tmp_path / "policy.zip")
+    loaded = load_policy(tmp_path / "policy.zip", make_env())
+    assert loaded.evaluate(3, seed=0) == pytest.approx(agent.evaluate(3, seed=0), rel=1e-5)
+
+
 @pytest.mark.parametrize("name", ["ppo", "sac"])
 def test_evaluating_keeps_actions_within_bounds_that_float32_cannot_hold(small, name):
     class PaidForValidActions(gymnasium.Wrapper):

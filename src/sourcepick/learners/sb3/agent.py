@@ -94,7 +94,8 @@ class ModelAgent(Agent):
                     return score
                 self._vectorised = False
             streams.restart(seed)  # the same episodes, whether or not environments had to be made
-            return mean_score(policy, envs, episodes, seed)
+            distinct = {id(env.unwrapped): env for env in envs}  # `make_env` may always give the same one
+            return mean_score(policy, list(distinct.values()), episodes, seed)
 
     def _frozen(self) -> Policy:
         if is_plain(self._architecture):
