@@ -9,6 +9,7 @@ import argparse
 import os
 import tempfile
 from collections.abc import Callable
+from contextlib import chdir
 from functools import partial
 from pathlib import Path
 
@@ -94,7 +95,7 @@ def main() -> None:
     arguments = parser.parse_args()
     for name, algorithm, normalize in cases()[: 1 if arguments.quick else None]:
         if arguments.only in f"{name} {algorithm}":
-            with tempfile.TemporaryDirectory() as folder:
+            with tempfile.TemporaryDirectory() as folder, chdir(folder):  # MuJoCo leaves a log
                 compare(name, algorithm, normalize, Path(folder), arguments.quick)
 
 
