@@ -120,41 +120,73 @@ def offline(path: Path, count: int) -> list[dict]:
     return rows
 
 
-def shown(rows: pd.DataFrame) -> str:
+def summary(rows: pd.DataFrame) -> pd.Series:
     mean, low, _ = mean_interval(
         rows.groupby("sample")["regret"].mean() if "sample" in rows else rows["regret"]
     )
-    return f"{mean:.3f} ± {mean - low:.3f}"
+    return pd.Series({"mean": mean, "error": mean - low})
+
+
+def shown(found: pd.DataFrame) -> pd.Series:
+    return found["mean"].map("{:.3f}".format) + found["error"].map(" ± {:.3f}".format)
+
+
+def compared(title: str, found: pd.DataFrame, rival: pd.DataFrame) -> None:
+    """Both have a row for each family. The families are taken as given, so the interval is that of the races."""
+    ratios = found["mean"] / rival["mean"]
+    errors = np.hypot(found["error"] / found["mean"], rival["error"] / rival["mean"])
+    behind = found["mean"] - rival["mean"] > np.hypot(found["error"], rival["error"])
+    print(f"\n{title}: {(ratios <= 1).sum()} of {len(ratios)} at most 1, and above it beyond noise:")
+    print("  ", ratios[behind].round(2).to_dict())
+    for name, group in (("developed on", DEVELOPED_ON), ("set aside", SET_ASIDE)):
+        if (some := ratios.index.isin(list(group))).any():
+            ratio, error = np.exp(np.log(ratios[some]).mean()), np.linalg.norm(errors[some]) / some.sum()
+            print(f"   geometric mean, {name}: {ratio:.2f} ± {ratio * error:.2f}")
 
 
 def report(rows: pd.DataFrame) -> None:
-    print(
-        rows.groupby(["method", "budget", "family"], sort=False).apply(shown).unstack(sort=False).to_string()
+    early = rows[rows["method"].eq("history") & (rows["earlier"] < EARLIER + 5)].assign(
+        method="short history"
     )
-    means = rows.groupby(["budget", "method", "family"])["regret"].mean()[20]
-    ratios = means["alone"] / np.minimum(means["each_alike"], means["halving"])
-    for name, group in (("developed on", DEVELOPED_ON), ("set aside", SET_ASIDE)):
-        print(
-            f"Over the better loop at 20 episodes, {name}: {np.exp(np.log(ratios.reindex(list(group))).mean()):.2f}"
-        )
-    early = rows[rows["method"].eq("history") & (rows["earlier"] < EARLIER + 5)]
+    found = pd.concat([rows, early]).groupby(["method", "budget", "family"]).apply(summary)
+    first, second = found.loc["each_alike"], found.loc["halving"]
+    loop = first.where(first["mean"] < second["mean"], second)
     print(
-        "\nWith 10 to 14 earlier tasks:",
-        early.groupby("family", sort=False).apply(shown).to_string(),
+        shown(pd.concat([pd.concat({"loop": loop}), found.drop(["each_alike", "halving"])]))
+        .unstack([0, 1])
+        .to_string()
+    )
+    for budget in BUDGETS:
+        compared(f"Over the better loop, at {budget} episodes", found.loc["alone", budget], loop.loc[budget])
+    compared("With a history and 10 episodes, over the loop with 30", found.loc["history", 10], loop.loc[30])
+    compared("The same with only 10 to 14 earlier tasks", found.loc["short history", 10], loop.loc[30])
+    compared(
+        "A misleading history over none, at 30 episodes", found.loc["misled", 30], found.loc["alone", 30]
+    )
+
+    print("\nHow often the 80% intervals hold, and the pick's chance of being best beside how often it is:")
+    raced = rows.dropna(subset="chance").groupby(["method", "budget", "family"])
+    rates = raced[["held", "pick held", "chance", "best"]].mean()
+    print(rates.round(2).to_string())
+    off = (rates[["held", "pick held"]] - 0.8).assign(chance=rates["chance"] - rates["best"])
+    groups = np.where(off.index.get_level_values("family").isin(list(SET_ASIDE)), "set aside", "developed on")
+    print(
+        "\nThe share of those rows within 10 points:",
+        (off.abs() <= 0.1).groupby(groups).mean().round(2),
         sep="\n",
     )
-    print("\nHow often the 80% intervals hold, and the pick's chance of being best beside how often it is:")
-    raced = rows.dropna(subset="chance").groupby(["method", "budget", "family"], sort=False)
-    print(raced[["held", "pick held", "chance", "best"]].mean().round(2).to_string())
+    print("\nTheir means:", rates.groupby(groups).mean().round(2), sep="\n")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--races", type=int, default=120, help="for each family and method")
+    parser.add_argument("--races", type=int, default=300, help="for each family and method")
     parser.add_argument("--cache", type=Path, help="a folder that keeps finished parts, for running again")
     parser.add_argument("--shared", type=Path, help="a folder with races/cartpole_swingup.npz")
+    parser.add_argument("--families", nargs="+", default=[*DEVELOPED_ON, *SET_ASIDE])
     parser.add_argument("--quick", action="store_true", help="a few races, on two families")
-    options, names = parser.parse_args(), [*DEVELOPED_ON, *SET_ASIDE]
+    options = parser.parse_args()
+    names = options.families
     if options.quick:
         options.races, names = 2, ["point mass", "lake"]
     with tempfile.TemporaryDirectory() as scratch:
@@ -183,7 +215,7 @@ if __name__ == "__main__":
             )
             print(
                 "\nActive offline policy selection, plain regret:",
-                found.groupby("budget").apply(shown),
+                shown(found.groupby("budget").apply(summary)),
                 sep="\n",
             )
         else:

@@ -54,7 +54,9 @@ def update(
         scaled=True,
     )
     together = np.zeros(len(source), int)  # the offset is luck that all values share in full
-    seen = Measurements(source, errors, together + 1, EXACT / NOISES[0] + 1 / episodes, together)
+    seen = Measurements(
+        source, errors, together + 1, EXACT / NOISES[0] + 1 / episodes, together, np.zeros(len(source))
+    )
     posterior = Posterior(hypotheses, seen)
     shifts, variances = posterior.moments()
     shift = posterior.weights @ shifts

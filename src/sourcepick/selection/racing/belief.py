@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sourcepick.selection.racing.hypotheses import ALL
 from sourcepick.selection.racing.inference import Hypotheses, Measurements, Posterior, mixed
 
 WEIGHED = 50
@@ -15,6 +16,7 @@ class Belief:
     """A few hypotheses, drawn by how well they explain the first of ``seen``, and then given all of it."""
 
     def __init__(self, hypotheses: Hypotheses, seen: Measurements, kept: int) -> None:
+        self.hypotheses = hypotheses
         chances = Posterior(hypotheses, seen.take(np.arange(min(len(seen), WEIGHED)))).weights
         kept = np.clip(MEMORY // (max(len(seen), 1) * max(len(seen), hypotheses.means.shape[1])), 2, kept)
         rows, times = np.unique(_stratified(chances, kept), return_counts=True)
@@ -32,11 +34,14 @@ class Belief:
         gap, variance = mixed(self.weights, means[:, :1] - means, variances.clip(0))
         return gap, np.sqrt(variance)
 
-    def quantiles(self, levels: list[float], rng: np.random.Generator) -> np.ndarray:
-        """[levels, P]"""
-        rows = _stratified(self.weights, DRAWS // 2)
+    def quantiles(self, levels: list[float], rng: np.random.Generator, given_seeds: int = 0) -> np.ndarray:
+        """[levels, P]. With ``given_seeds``, as if the mean luck that all share on so many seeds were known."""
+        rows, posterior, variances = _stratified(self.weights, DRAWS // 2), self.posterior, self.variances
+        if given_seeds:
+            of_luck = posterior.hypotheses.luck[:, ALL] * posterior.scale**2 / given_seeds
+            variances = np.maximum(variances - of_luck[:, None], 0)
         errors = self._stretches(rows, rng) * rng.standard_normal((len(rows), 1))
-        return np.quantile(self.means[rows] + np.sqrt(self.variances)[rows] * errors, levels, axis=0)
+        return np.quantile(self.means[rows] + np.sqrt(variances)[rows] * errors, levels, axis=0)
 
     def draws(self, policies: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """[DRAWS, policies]: what their means could be, jointly."""

@@ -2,7 +2,7 @@
 
 A measurement of policy p on task t is   level_t + u(p) + v(p, x_t) + w(p, t) + luck + noise.
 u holds on every task, v changes smoothly with the attributes x, and w belongs to one task. Each is shared in part
-between policies that act alike. The parts' variances, and the kernels' lengths, are fitted to the races.
+between policies that act alike. The parts' variances, and the attributes' lengths, are fitted to the races.
 """
 
 from collections.abc import Sequence
@@ -12,17 +12,18 @@ import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
 from scipy.optimize import minimize
 
-from sourcepick.selection.kernels import distances, matern, rbf
-from sourcepick.selection.racing.hypotheses import LEVEL, QUIETEST, Prior, typicality
+from sourcepick.selection.kernels import distances, rbf
+from sourcepick.selection.racing import likeness
+from sourcepick.selection.racing.hypotheses import LEVEL, QUIETEST, Prior
 from sourcepick.selection.racing.inference import Measurements
-from sourcepick.selection.racing.returns import Returns, Warp, usual_gap
+from sourcepick.selection.racing.returns import Returns, Warp
 from sourcepick.selection.racing.settings import Settings
 
 FITTED, USED = 240, 1000
 """The most measurements that fit the parameters, and that inform the prior. The nearest tasks come first."""
 
-USUAL = np.log([0.3, 0.6, 0.1, 0.1, 0.05, 0.03, 0.03, 0.2, 0.1, 1.0])
-DOUBT = np.array([1.2, 1.2, 1.2, 2.0, 1.5, 1.5, 1.5, 2.0, 2.0, 0.5])
+USUAL = np.log([0.3, 0.6, 0.1, 0.1, 0.05, 0.03, 0.03, 0.2, 0.1])
+DOUBT = np.array([1.2, 1.2, 1.2, 2.0, 1.5, 1.5, 1.5, 2.0, 2.0])
 """The mean and deviation of each parameter before any race is seen, in the order of ``_Model``."""
 ATTRIBUTE_USUAL, ATTRIBUTE_DOUBT = np.log(1.3), 0.7
 
@@ -48,15 +49,18 @@ def prior_from_races(
             chosen[race], size = returns, size + returns.size
     if not chosen:
         return None
-    seen, task = _joined(list(chosen.values()), apart, settings)
-    places, apart = places[list(chosen)], 1e3 * (1 - np.eye(count)) if apart is None else apart
-    typical = typicality(apart)
-    trend, slope = (part * typical for part in settings.typical)
+    seen, task = _joined(list(chosen.values()), settings)
+    places, alike, trend = places[list(chosen)], np.eye(count), np.zeros(count)
+    if apart is not None:
+        alike, trend = (
+            likeness.alike(apart, settings),
+            settings.typical * likeness.typicality(apart, settings),
+        )
     seen = replace(seen, values=seen.values - trend[seen.policy])
 
     def model(most: int) -> _Model:
         rows = np.arange(min(len(seen), most))
-        return _Model(seen.take(rows), task[rows], places, apart, slope)
+        return _Model(seen.take(rows), task[rows], places, alike)
 
     usual = np.r_[USUAL, np.full(places.shape[1], ATTRIBUTE_USUAL)]
     doubt = np.r_[DOUBT, np.full(places.shape[1], ATTRIBUTE_DOUBT)]
@@ -68,18 +72,16 @@ def prior_from_races(
     return replace(prior, mean=prior.mean + trend)
 
 
-def _joined(
-    races: Sequence[Returns], apart: np.ndarray | None, settings: Settings
-) -> tuple[Measurements, np.ndarray]:
+def _joined(races: Sequence[Returns], settings: Settings) -> tuple[Measurements, np.ndarray]:
     """All races' measurements, with a deviation of 1, and the number of each one's race.
 
     A race's gaps may be small because its task's returns are, or because it played only good policies. So its warp
     is a compromise between its own and the usual one.
     """
-    gaps = np.log([max(usual_gap(race.means), race.luck) for race in races])
+    gaps = np.log([max(race.gap, race.luck) for race in races])
     widths = np.exp(gaps - SCALE_PULL * np.clip(gaps - np.median(gaps), -SCALE_REACH, SCALE_REACH))
     parts = [
-        race.measurements(Warp(race.means.max(), it), apart, settings)
+        race.measurements(Warp(race.means.max(), it), settings)
         for race, it in zip(races, widths, strict=True)
     ]
     columns = zip(
@@ -94,26 +96,26 @@ class _Model:
     """Its parameters are logarithms. In order, they are those of:
 
     the variances that policies share with their like (u, v, w, luck), their own (u, v, w), the common luck's and the
-    noise's; the length over actions; and the length of each attribute.
+    noise's; and the length of each attribute.
     """
 
-    def __init__(
-        self, seen: Measurements, task: np.ndarray, places: np.ndarray, apart: np.ndarray, slope: np.ndarray
-    ) -> None:
-        self.seen, self.task, self.places, self.apart, self.slope = seen, task, places, apart, slope
+    def __init__(self, seen: Measurements, task: np.ndarray, places: np.ndarray, alike: np.ndarray) -> None:
+        self.seen, self.task, self.places, self.alike = seen, task, places, alike
+        self.alike_seen = alike[np.ix_(seen.policy, seen.policy)]
         self.same_policy, self.same_task = seen.policy[:, None] == seen.policy, task[:, None] == task
         self.same_seeds = self.same_task * seen.overlap(seen.seeds, seen.episodes)
 
-    def alike(self, parameters: np.ndarray, policies: np.ndarray) -> np.ndarray:
-        apart, slope = self.apart[np.ix_(policies, policies)], self.slope[policies]
-        return matern(apart / np.exp(parameters[9])) + np.outer(slope, slope)
-
-    def terms(self, parameters: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
-        """[n, n] each: the kernels over tasks and seeds of u, v, w and luck, and what each variance multiplies."""
-        places, alike = self.places / np.exp(parameters[10:]), self.alike(parameters, self.seen.policy)
+    def terms(self, parameters: np.ndarray) -> list[np.ndarray]:
+        """[n, n] each: what each variance multiplies."""
+        places = self.places / np.exp(parameters[9:])
         near = rbf(distances(places, places))[np.ix_(self.task, self.task)]
         over = np.array([np.ones_like(near), near, self.same_task, self.same_seeds])
-        return over, [*(over * alike), *(over[:3] * self.same_policy), over[3], np.diag(self.seen.noisiness)]
+        return [
+            *(over * self.alike_seen),
+            *(over[:3] * self.same_policy),
+            over[3],
+            np.diag(self.seen.noisiness),
+        ]
 
     def factor(self, parameters: np.ndarray, terms: list[np.ndarray]) -> np.ndarray:
         """The Cholesky factor of the measurements' covariance K."""
@@ -124,31 +126,27 @@ class _Model:
 
     def cost(self, parameters: np.ndarray, usual: np.ndarray, doubt: np.ndarray) -> tuple[float, np.ndarray]:
         """Minus the log posterior, and its gradient. The likelihood's is ½ tr((K⁻¹ − α αᵀ) ∂K), with α = K⁻¹ y."""
-        (over, terms), variances = self.terms(parameters), np.exp(parameters[:9])
+        terms, variances = self.terms(parameters), np.exp(parameters[:9])
         factor = self.factor(parameters, terms)
         inverse = cho_solve((factor, True), np.eye(len(factor)), check_finite=False)
         alpha = inverse @ self.seen.values
         pull = (inverse - np.outer(alpha, alpha)) / 2
         of_variances = variances * [np.vdot(pull, term) for term in terms]
 
-        # Matérn's kernel has ∂k / ∂ log length = x² exp(−x), with x = √3 · distance / length.
-        x = np.sqrt(3) * self.apart[np.ix_(self.seen.policy, self.seen.policy)] / np.exp(parameters[9])
-        of_length = np.vdot(pull, np.tensordot(variances[:4], over, 1) * x**2 * np.exp(-x))
-
         # The RBF has ∂k / ∂ log length = k · (a − b)², which is summed over the pairs of tasks at a and b.
-        places, member = self.places / np.exp(parameters[10:]), np.eye(len(self.places))[self.task]
+        places, member = self.places / np.exp(parameters[9:]), np.eye(len(self.places))[self.task]
         between = member.T @ (pull * (variances[1] * terms[1] + variances[5] * terms[5])) @ member
         of_lengths = 2 * (between.sum(1) @ places**2 - np.sum(places * (between @ places), axis=0))
 
         strain = (parameters - usual) / doubt
         cost = self.seen.values @ alpha / 2 + np.log(np.diag(factor)).sum() + strain @ strain / 2
-        return cost, np.r_[of_variances, of_length, of_lengths] + strain / doubt
+        return cost, np.r_[of_variances, of_lengths] + strain / doubt
 
     def prior(self, parameters: np.ndarray) -> Prior:
         """The distribution of u + v + w on a new task at the origin."""
-        variances, factor = np.exp(parameters[:9]), self.factor(parameters, self.terms(parameters)[1])
-        alike, own = self.alike(parameters, np.arange(len(self.apart))), np.eye(len(self.apart))
-        near = rbf(np.linalg.norm(self.places / np.exp(parameters[10:]), axis=1))[self.task, None]
+        variances, factor = np.exp(parameters[:9]), self.factor(parameters, self.terms(parameters))
+        alike, own = self.alike, np.eye(len(self.alike))
+        near = rbf(np.linalg.norm(self.places / np.exp(parameters[9:]), axis=1))[self.task, None]
         links = (variances[0] + variances[1] * near) * alike[self.seen.policy]
         links += (variances[4] + variances[5] * near) * own[self.seen.policy]
         links = solve_triangular(factor, links, lower=True, check_finite=False)

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, ndtri
+from numpy.typing import ArrayLike
+from scipy.special import expit, logit
 
-from sourcepick.selection.kernels import matern
+from sourcepick.selection.racing import likeness
 from sourcepick.selection.racing.inference import Hypotheses
-from sourcepick.selection.racing.returns import Returns, fit_warp, usual_gap
+from sourcepick.selection.racing.returns import Returns, fit_warp
 from sourcepick.selection.racing.settings import Settings
 
 LEVEL = 1e5
@@ -17,7 +18,7 @@ QUIETEST = 1e-4
 """The least noise. It keeps the covariance invertible on deterministic tasks."""
 
 ALL, OWN, ALIKE = 0, 1, 2
-"""The kernels' places: all ones, the identity, then one for each length over actions, and one for each prior."""
+"""The kernels' places: all ones, a policy's own, that shared with its like, and then one for each prior."""
 
 
 @dataclass(frozen=True)
@@ -64,74 +65,59 @@ def draw_hypotheses(
 
     ``apart`` [P, P] is how differently they act. ``estimates`` [P] are offline guesses, NaN where there is none.
     """
-    length, unlike, noise, common, shared, seedless, trust, doubt, weight = _even_draws(
-        settings.hypotheses, 9
-    )
-    lengths = () if apart is None else settings.lengths
-    kernels = np.empty((ALIKE + len(lengths) + len(priors), count, count))
-    kernels[ALL], kernels[OWN] = 1, np.eye(count)
-    means, alike = np.zeros((settings.hypotheses, count)), np.eye(len(kernels))[[OWN] * settings.hypotheses]
+    unlike, noise, common, shared, trust, doubt, weight = _even_draws(settings.hypotheses)
+    kernels = np.empty((ALIKE + 1 + len(priors), count, count))
+    kernels[ALL], kernels[OWN], kernels[ALIKE] = 1, np.eye(count), np.eye(count)
+    means, signal = np.zeros((settings.hypotheses, count)), np.zeros((settings.hypotheses, len(kernels)))
     if apart is not None:
-        typical = typicality(apart)
-        for place, reach in enumerate(lengths, ALIKE):
-            kernels[place] = matern(apart / reach) + settings.typical[1] ** 2 * np.outer(typical, typical)
-        alike = np.eye(len(kernels))[ALIKE + (length * len(lengths)).astype(int)]
-        means += settings.typical[0] * typical * (estimates is None)  # an estimate is the better guess
+        kernels[OWN], kernels[ALIKE] = likeness.own(apart, settings), likeness.alike(apart, settings)
+        if estimates is None:  # which would be the better guess
+            means += settings.typical * likeness.typicality(apart, settings)
 
-    own = expit(_normal(unlike, *settings.unlike))
-    signal = alike * (1 - own[:, None])
-    signal[:, OWN] += own
-    spreads = (settings.common_luck, settings.alike_luck, settings.noise)
-    noises = np.exp(
-        [_normal(it, *spread) for it, spread in zip((common, shared, noise), spreads, strict=True)]
-    ).T
-    noises[seedless < settings.seedless, :2] = 0
+    signal[:, OWN] = expit(_logistic(unlike, *settings.unlike))
+    signal[:, ALIKE] = 1 - signal[:, OWN]
+    draws, spreads = np.c_[common, shared, noise], [settings.common_luck, settings.alike_luck, settings.noise]
+    noises = np.exp(_logistic(draws, *np.transpose(spreads)))
 
     followed = np.floor((trust - settings.distrust) / (1 - settings.distrust) * len(priors))
     for number, prior in enumerate(priors):
-        rows, place, unit = followed == number, ALIKE + len(lengths) + number, prior.variance or 1.0
+        rows, place, unit = followed == number, ALIKE + 1 + number, prior.variance or 1.0
         kernels[place] = prior.covariance / unit
-        means[rows] = np.outer(_normal(weight[rows], *settings.prior_weight), prior.mean - prior.mean.mean())
-        means[rows] /= np.sqrt(unit)
+        centred = (prior.mean - prior.mean.mean()) / np.sqrt(unit)
+        means[rows] = np.outer(_logistic(weight[rows], *settings.prior_weight), centred)
         signal[rows] *= settings.beyond_prior * doubt[rows, None] ** 3
         signal[rows, place] = 1
         if prior.noise is not None:
-            factors = np.exp(_normal(np.c_[common, shared, noise][rows], 0, settings.noise_doubt))
-            noises[rows] = factors * prior.noise / unit
+            noises[rows] = np.exp(_logistic(draws[rows], *settings.noise_doubt)) * prior.noise / unit
 
     if estimates is not None:  # they explain a share r² of the variance, which may be anything up to 0.9
         explained = 0.9 * doubt[:, None]
         means = np.sqrt(1 - explained) * means + np.sqrt(explained) * _scores(estimates)
         signal *= 1 - explained
 
-    luck = alike * noises[:, [1]]
-    signal[:, ALL], luck[:, ALL] = LEVEL, noises[:, 0]
+    luck = np.zeros_like(signal)
+    signal[:, ALL], luck[:, ALL], luck[:, ALIKE] = LEVEL, noises[:, 0], noises[:, 1]
     return Hypotheses(kernels, means, signal, luck, noises[:, 2] + QUIETEST)
 
 
-def allowing_for(
-    returns: Returns, hypotheses: Hypotheses, apart: np.ndarray | None, settings: Settings
-) -> Hypotheses:
-    """The hypotheses, mended for two extremes: equal returns, and seeds that far outweigh policies.
+def without_priors(hypotheses: Hypotheses) -> Hypotheses:
+    return hypotheses.take(np.flatnonzero(~hypotheses.signal[:, ALIKE + 1 :].any(1)))
 
-    Where returns tie, what little tells them apart often favours the reckless. So a policy needs more episodes to
-    prove itself, and the typical ones are preferred, as far as no prior speaks for others.
+
+def allowing_for(
+    returns: Returns, hypotheses: Hypotheses, typical: np.ndarray, settings: Settings
+) -> Hypotheses:
+    """The hypotheses, mended for two extremes: seeds that far outweigh policies, and equal returns.
+
+    Where returns tie, a policy needs more episodes to prove itself, and the ``typical`` [P] ones are preferred.
     """
     luck = hypotheses.luck.copy()
-    if gap := usual_gap(returns.means):
-        luck[luck[:, ALL] > 1, ALL] *= np.clip(returns.luck / gap, 1, np.sqrt(LEVEL / 10)) ** 2
+    if returns.gap:
+        luck[luck[:, ALL] > 1, ALL] *= np.clip(returns.luck / returns.gap, 1, np.sqrt(LEVEL / 10)) ** 2
     repeats = returns.repeats / max(len(returns.played), 1)
     unseen = returns.tied / (2 + repeats)  # the chance of a rare turn, by the rule of succession
-    means = hypotheses.means
-    if apart is not None and returns.tied:
-        unexplained = hypotheses.signal[:, OWN : ALIKE + len(settings.lengths)].sum(1)
-        means = means + returns.tied**2 * np.outer(unexplained, typicality(apart))
+    means = hypotheses.means + settings.typical_when_tied * returns.tied**2 * typical
     return replace(hypotheses, means=means, luck=luck, noise=hypotheses.noise + settings.rare * unseen)
-
-
-def typicality(apart: np.ndarray) -> np.ndarray:
-    """[P] standard scores of how near each policy is to the others."""
-    return _standard(-apart.mean(1).round(9))
 
 
 def _scores(estimates: np.ndarray) -> np.ndarray:
@@ -140,19 +126,16 @@ def _scores(estimates: np.ndarray) -> np.ndarray:
     if known.any():
         low, high = np.quantile(estimates[known], [0.25, 0.75])
         reach = 2 * (high - low) or np.inf
-        scores[known] = _standard(estimates[known].clip(low - reach, high + reach))
+        scores[known] = likeness.standard_scores(estimates[known].clip(low - reach, high + reach))
     return scores
 
 
-def _standard(values: np.ndarray) -> np.ndarray:
-    return (values - values.mean()) / values.std() if np.ptp(values) else np.zeros(len(values))
-
-
-def _even_draws(count: int, dimensions: int) -> np.ndarray:
-    """[dimensions, count] in (0, 1): the multiples of the square roots of primes, which fill a cube evenly."""
-    steps = np.sqrt([2, 3, 5, 7, 11, 13, 17, 19, 23][:dimensions])
+def _even_draws(count: int) -> np.ndarray:
+    """[7, count] in (0, 1): the multiples of the square roots of primes, which fill a cube evenly."""
+    steps = np.sqrt([3, 5, 7, 11, 17, 19, 23])
     return ((np.outer(steps, np.arange(1, count + 1)) % 1).argsort().argsort() + 0.5) / count
 
 
-def _normal(uniform: np.ndarray, mean: float, deviation: float) -> np.ndarray:
-    return mean + deviation * ndtri(uniform)
+def _logistic(uniform: np.ndarray, mean: ArrayLike, deviation: ArrayLike) -> np.ndarray:
+    """Like a normal draw, but its longer tails reach tasks with hardly any noise."""
+    return mean + np.multiply(deviation, logit(uniform) / 1.7)

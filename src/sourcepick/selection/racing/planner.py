@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sourcepick.selection.racing import gradient
+from sourcepick.selection.racing import gradient, likeness
 from sourcepick.selection.racing.belief import WEIGHED, Belief
-from sourcepick.selection.racing.hypotheses import Prior, allowing_for, draw_hypotheses
+from sourcepick.selection.racing.hypotheses import Prior, allowing_for, draw_hypotheses, without_priors
 from sourcepick.selection.racing.inference import Measurements
-from sourcepick.selection.racing.returns import ROUNDS, Returns, Warp, fit_warp, round_of, usual_gap
+from sourcepick.selection.racing.intervals import intervals
+from sourcepick.selection.racing.returns import ROUNDS, Returns, Warp, fit_warp, round_of
 from sourcepick.selection.racing.settings import SETTINGS, Settings
 
 RIVALS = 300
@@ -60,12 +61,15 @@ class Planner:
         self._hypotheses = draw_hypotheses(
             len(self.counts), apart, self.priors, self.estimates, self.settings
         )
+        self._typical = (
+            np.zeros(len(self.counts)) if apart is None else likeness.typicality(apart, self.settings)
+        )
         self._belief: Belief | None = None
 
     def ask(self) -> int | None:
         """The same policy until its return is told, or None when the race is sure of its pick."""
         if not self.queue and self.running.any() and not self.sure():
-            self.queue = self._plan()
+            self.queue = self._plan(self._planning_belief())
         return self.queue[0] if self.queue else None
 
     def tell(self, policy: int, episode_return: float) -> None:
@@ -84,10 +88,11 @@ class Planner:
         if self._belief is None:
             self._summary = returns = Returns(np.array(self.played, int), np.array(self.returns))
             if self.returns:
-                self._warp = fit_warp(returns.means, self.settings, least=returns.luck)
-            seen = returns.measurements(self._warp, self.apart, self.settings)
+                least = max(returns.luck, self.settings.leap_width * returns.leap)
+                self._warp = fit_warp(returns.means, self.settings, least)
+            seen = returns.measurements(self._warp, self.settings)
             most_played = np.lexsort((self._ties[seen.policy], -self.counts[seen.policy]))
-            hypotheses = allowing_for(returns, self._hypotheses, self.apart, self.settings)
+            hypotheses = allowing_for(returns, self._hypotheses, self._typical, self.settings)
             self._belief = Belief(hypotheses, seen.take(most_played), self.settings.kept)
         return self._belief
 
@@ -104,46 +109,46 @@ class Planner:
         if not np.ptp(self.returns):  # rewards may be rare
             return False
         regret = np.exp(
-            gradient.log_excess(*self.belief.gaps(self._contenders(self.settings.contenders)))
+            gradient.log_excess(*self.belief.gaps(self._contenders(self.belief, self.settings.contenders)))
         ).sum()
         return bool(regret < self.settings.sure * (mean[leader] - mean[self.running].mean()))
 
     def standings(self) -> Standings:
         belief, rng = self.belief, np.random.default_rng(self._seed)
-        order, rivals = self._by(belief.mean), self._contenders(RIVALS)
+        order, rivals = self._by(belief.mean), self._contenders(belief, RIVALS)
         draws = belief.draws(rivals, rng)
         chance = np.bincount(rivals[draws.argmax(1)], minlength=len(self.counts)) / len(draws)
         if len(set(self.returns)) < 2:  # nothing gives the scale
             estimate = np.where(self.counts > 0, self._warp.top, np.nan)
             repeated = np.where(self.counts > 1, self._warp.top, np.nan)
             return Standings(order, estimate, repeated, repeated, chance, np.nan, len(order) > 1)
-        # Rare events are far from normal, and the model's own intervals then hold too seldom.
-        tied = self._summary.tied
-        down, up = (1 + tied + tied**2) * (belief.quantiles([0.1, 0.9], rng) - belief.mean)
-        # A long reach that all policies share is doubt about the seeds, which the warp must not blow up.
-        shared = min(down.max() + 1, 0)
-        estimate, high = self._warp.undo(belief.mean), self._warp.undo(belief.mean + up)
-        low = self._warp.undo(belief.mean + down - shared) + shared * self._warp.width
+        estimate = self._warp.undo(belief.mean)
+        low, high = intervals(belief, self._summary, self._warp, self.counts, self.settings, rng)
         best = self._warp.undo(belief.mean[order[0]] + np.mean(draws.max(1) - draws[:, 0]))
         regret, of_random = float(best - estimate[order[0]]), best - estimate[order].mean()
         worth_more = bool(regret > self.settings.trifle * of_random and not self.sure())
         return Standings(order, estimate, low, high, chance, regret, worth_more)
 
-    def _plan(self) -> list[int]:
+    def _planning_belief(self) -> Belief:
+        belief, played = self.belief, len(self.played)
+        if self.priors and played >= self.settings.dissent_after and played % 2 == 0:
+            return Belief(without_priors(belief.hypotheses), belief.posterior.seen, self.settings.kept)
+        return belief
+
+    def _plan(self, belief: Belief) -> list[int]:
         """The rest of a round for the policy that gains most by each episode. A large race plans several at once."""
-        belief, policies = self.belief, self._contenders(self.settings.contenders)
+        policies = self._contenders(belief, self.settings.contenders)
         seen, rounds = belief.posterior.seen, round_of(self.counts[policies])
         episodes = ROUNDS[rounds + 1] - self.counts[policies]
         if len(seen):
             noise = np.ones(len(self.counts))
             noise[seen.policy] = seen.noisiness * seen.episodes
-            planned = Measurements(
-                policies, np.zeros(len(policies)), episodes, noise[policies] / episodes, rounds
-            )
+            unknown = np.zeros(len(policies))
+            planned = Measurements(policies, unknown, episodes, noise[policies] / episodes, rounds, unknown)
             shifts = gradient.shifts(belief.posterior, belief.weights, belief.means, planned)
             gains = gradient.log_gains(belief.mean[policies], shifts) - np.log(episodes)
         else:  # the first return only gives the level
-            gains = (belief.mean + belief.deviation)[policies]
+            gains = belief.mean[policies]
         if self._replay_is_due():
             gains[self.counts[policies] == 0] = -np.inf
         best = np.lexsort((self._ties[policies], -gains.round(6)))[: 1 + len(seen) // WEIGHED]
@@ -151,8 +156,8 @@ class Planner:
 
     def _replay_is_due(self) -> bool:
         settings, returns, played = self.settings, self._summary, len(self.played)
-        steady = not returns.tied and returns.wander < settings.steady * usual_gap(returns.means)
-        behind = returns.repeats < int(settings.repeats * played)
+        steady = not returns.tied and returns.wander < settings.steady * returns.gap
+        behind = returns.repeats < int(settings.repeats * (played - 2))
         return behind and not steady and len(self.counts) > settings.few
 
     def _by(self, scores: np.ndarray) -> np.ndarray:
@@ -160,8 +165,8 @@ class Planner:
         order = np.lexsort((self._ties, -scores.round(6)))
         return order[self.running[order]]
 
-    def _contenders(self, count: int) -> np.ndarray:
+    def _contenders(self, belief: Belief, count: int) -> np.ndarray:
         """The leader, then those that could be highest."""
-        hopes = self.belief.mean + 2 * self.belief.deviation
-        hopes[self.leader()] = np.inf
+        hopes = belief.mean + 2 * belief.deviation
+        hopes[self._by(belief.mean)[0]] = np.inf
         return self._by(hopes)[:count]

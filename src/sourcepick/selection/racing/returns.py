@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sourcepick.selection.kernels import rbf
 from sourcepick.selection.racing.inference import Measurements
 from sourcepick.selection.racing.settings import Settings
 
@@ -76,19 +75,26 @@ class Returns:
         )
         returns, self._seed = returns[order], np.arange(len(order)) - first[self._row]
         shifts = returns - returns[first][self._row]  # so that equal returns have exactly that mean
-        self._effects = np.zeros(self._counts.max(initial=0))
+        self.effects = np.zeros(self._counts.max(initial=0))
+        """[seeds]"""
+        self.spread, self.replay_spread = float(returns.std()) if len(returns) else 0.0, 0.0
+        """The deviation of all returns, and that of a policy's about their own mean."""
+        self.repeats = len(returns) - len(self.played)
         if shifts.any():
-            self._effects = self._seed_effects(shifts, returns[first])
-        shifts = shifts - self._effects[self._seed]
+            own = shifts - (np.bincount(self._row, shifts) / self._counts)[self._row]
+            self.replay_spread = float(np.sqrt(own @ own / self.repeats))
+            self.effects = self._seed_effects(shifts, returns[first])
+        shifts = shifts - self.effects[self._seed]
         mean_shifts = np.bincount(self._row, shifts) / self._counts
         self.means, self._rest = returns[first] + mean_shifts, shifts - mean_shifts[self._row]
         """[policies played]: as if all had met the same seeds."""
-        self.luck = float(np.abs(self._effects).max(initial=0))
+        self.gap = usual_gap(self.means)
+        self.luck = float(np.abs(self.effects).max(initial=0))
         """The size of the largest seed effect."""
         distinct = len(set(zip(self._row.tolist(), returns.tolist(), strict=True)))
         self.tied = (distinct - len(set(returns.tolist()))) / max(distinct, 1)
         """The share of returns that policies have in common, as at a ceiling. Their means then turn on rare events."""
-        self.repeats = len(returns) - len(self.played)
+        self.leap = _leap(returns, first)
         self.wander = np.abs(returns - returns[first][self._row]).max() if self.repeats else np.inf
         """The furthest that a policy's return has strayed from its first."""
         self.size = np.sum(round_of(self._counts - 1) + 1)
@@ -102,36 +108,52 @@ class Returns:
         means = firsts + np.bincount(self._row, shifts) / self._counts
         gaps = (means.max() - means) / (usual_gap(means) or 1.0)
         weights = 1 / (1 + gaps[self._row]) ** 2
-        table = np.zeros((len(firsts), len(self._effects)))
+        table = np.zeros((len(firsts), len(self.effects)))
         table[self._row, self._seed] = shifts
         leads = shifts - (table.cumsum(1) - table)[self._row, self._seed] / np.maximum(self._seed, 1)
         lead = np.bincount(self._seed, weights * leads) / (np.bincount(self._seed, weights) + 1e-6)
         running_means = np.cumsum(lead / np.arange(1, len(lead) + 1))
         return lead + np.r_[0, running_means[:-1]] - running_means[-1]
 
-    def measurements(self, warp: Warp, apart: np.ndarray | None, settings: Settings) -> Measurements:
+    def measurements(self, warp: Warp, settings: Settings) -> Measurements:
         """One for each policy and round.
 
         An episode counts as g(mean) + g′(mean) · rest + g′(top) · effect. Warping the return itself would forgive
         rare disasters, so the race would end on the best median, and a seed would no longer be the same for all.
         """
-        deviations = warp.slope(self.means)[self._row] * self._rest + self._effects[self._seed] / warp.width
+        slopes = warp.slope(self.means)
+        deviations = slopes[self._row] * self._rest + self.effects[self._seed] / warp.width
         cells, cell, episodes = np.unique(
             self._row * len(ROUNDS) + round_of(self._seed), return_inverse=True, return_counts=True
         )
         row, rounds = np.divmod(cells, len(ROUNDS))
         values = warp(self.means)[row] + np.bincount(cell, deviations) / episodes
-        noise = self._noise(
-            deviations - (np.bincount(self._row, deviations) / self._counts)[self._row], apart, settings
+        noise, blur = self._noise(deviations, settings), settings.leap_blur * (slopes * self.leap) ** 2
+        return Measurements(
+            self.played[row], values, episodes, noise[row] / episodes, rounds, blur[row] / episodes
         )
-        return Measurements(self.played[row], values, episodes, noise[row] / episodes, rounds)
 
-    def _noise(self, deviations: np.ndarray, apart: np.ndarray | None, settings: Settings) -> np.ndarray:
-        """Each policy's variance over the usual one, from its own episodes, its like's, and one usual episode."""
+    def _noise(self, deviations: np.ndarray, settings: Settings) -> np.ndarray:
+        """Each policy's variance over the usual one, from its own episodes and a few usual ones."""
+        deviations = deviations - (np.bincount(self._row, deviations) / self._counts)[self._row]
         if not deviations.any():
             return np.ones(len(self.played))
-        alike = np.eye(len(self.played))
-        if apart is not None:
-            alike = rbf(apart[np.ix_(self.played, self.played)] / settings.noise_length)
-        squares, freedom = np.bincount(self._row, deviations**2), self._counts - 1
-        return (1 + alike @ squares * freedom.sum() / squares.sum()) / (1 + alike @ freedom)
+        squares, usual = np.bincount(self._row, deviations**2), np.sum(deviations**2) / self.repeats
+        return (settings.usual_episodes + squares / usual) / (settings.usual_episodes + self._counts - 1)
+
+
+def _leap(returns: np.ndarray, first: np.ndarray) -> float:
+    """The returns' deviation, times the share of their variance that comes from single steps between them.
+
+    That share is 1 for successes and failures, and near 0 for a continuum. A step d above a share F of the returns
+    gives d² F (1 − F). It counts if a policy that reached the upper half has been on both sides.
+    Each policy's ``returns`` start at ``first`` [policies].
+    """
+    if len(returns) < 3 or not np.ptp(returns):
+        return 0.0
+    ordered, below = np.sort(returns), np.arange(1, len(returns)) / len(returns)
+    lowest, highest = np.minimum.reduceat(returns, first), np.maximum.reduceat(returns, first)
+    good = highest >= ordered[len(ordered) // 2]
+    lowest, highest = np.sort(lowest[good]), np.sort(highest[good])
+    crossed = np.searchsorted(lowest, ordered[1:]) > np.searchsorted(highest, ordered[1:])
+    return float(np.sum(crossed * np.diff(ordered) ** 2 * below * (1 - below)) / returns.std())

@@ -1,6 +1,6 @@
 """The constants that shape a race. docs/methods-racing.md explains the model.
 
-Variances are relative to that between the policies' means. A pair is the mean and deviation of a normal prior.
+Variances are relative to that between the policies' means. A pair is the mean and deviation of a prior.
 """
 
 from dataclasses import dataclass
@@ -8,47 +8,63 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Settings:
-    hypotheses: int = 256
-    """How many are weighed. With half as many, too few fit a task with little noise."""
-    kept: int = 32
+    hypotheses: int = 128
+    """How many are weighed."""
+    kept: int = 16
     """How many of them, drawn by their weights, make the estimates."""
     contenders: int = 48
     """How many policies, those that could be highest, are considered for the next episode."""
     repeats: float = 0.3
-    """At least this share of episodes replay a policy. On one seed alone, its luck would pass for merit."""
+    """After the first two, at least this share of episodes replay a policy, or a seed's luck would pass for merit."""
     few: int = 16
     """That is waived for so few policies, which are soon through their first seed."""
     steady: float = 0.25
     """It is also waived while replays stray by less than this share of the usual gap to the best policy."""
 
-    lengths: tuple[float, ...] = (0.5, 1.0, 2.0)
-    """Of the kernels over actions, in median distances between two policies."""
-    unlike: tuple[float, float] = (-2.0, 1.5)
-    """The log odds of a policy's own variance to that shared with those that act alike."""
-    typical: tuple[float, float] = (0.25, 0.4)
+    power: float = 1.5
+    """Returns fall with this power of the distance from the best way to act."""
+    tilted: float = 0.4
+    """The share of what like policies have in common that follows from where that best way lies."""
+    typical: float = 0.28
     """The slope of returns on how typically a policy acts. Where the best action is a compromise, outliers are poor."""
-    noise: tuple[float, float] = (-1.0, 2.0)
+    typical_when_tied: float = 1.2
+    """What is added to it where returns tie, since what little tells them apart often favours the reckless."""
+    unlike: tuple[float, float] = (-3.0, 1.4)
+    """The log odds of a policy's own variance to that shared with those that act alike."""
+    twins: float = 0.9
+    """The share of it that policies have in common if they have never acted differently. They still might."""
+
+    noise: tuple[float, float] = (-1.0, 1.9)
     """The log of the variance of an episode's own noise."""
-    common_luck: tuple[float, float] = (-0.5, 2.0)
-    alike_luck: tuple[float, float] = (-2.0, 2.0)
+    common_luck: tuple[float, float] = (-1.0, 1.9)
+    alike_luck: tuple[float, float] = (-2.0, 1.9)
     """The same for the luck of a seed: that which all policies share, and that which only the like do."""
-    seedless: float = 0.25
-    """The share of hypotheses under which seeds mean nothing."""
-    noise_length: float = 0.5
-    """Policies within about this distance pool their estimates of noise, as a few equal returns prove little."""
-    rare: float = 8.0
+    usual_episodes: float = 3.0
+    """A policy's noise is estimated as if it had also played so many episodes with the usual noise."""
+    rare: float = 10.0
     """The variance of a rare turn, such as a fall, when it comes."""
     widths: tuple[float, ...] = (0.1, 0.3, 1.0, 3.0, 10.0)
     """The warps to choose from, in usual gaps to the best policy."""
+    leap_width: float = 2.0
+    """Where returns leap, as between a landing and a crash, the warp is at least so many leaps wide."""
+    leap_blur: float = 0.3
+    """And each return is blurred by this share of the leap's square: small differences then prove little."""
 
-    distrust: float = 0.15
+    unseen: float = 0.9
+    """Intervals reach lower by this share of a fall that has not shown yet, over the root of a policy's episodes."""
+    unseen_reach: float = 4.0
+    """Such a fall is at most so many deviations of replays."""
+
+    distrust: float = 0.2
     """The share of hypotheses that ignore a prior, so that a wrong one gives way."""
-    prior_weight: tuple[float, float] = (0.9, 0.15)
+    dissent_after: int = 10
+    """From so many episodes on, they alone choose every other one. A prior's favourites never show it to be wrong."""
+    prior_weight: tuple[float, float] = (0.85, 0.15)
     """What the others multiply its mean by."""
-    beyond_prior: float = 0.1
+    beyond_prior: float = 0.3
     """The most variance that they add to it."""
-    noise_doubt: float = 0.8
-    """The deviation of the log of this task's noise from that of earlier races."""
+    noise_doubt: tuple[float, float] = (0.25, 0.9)
+    """The log of this task's noise over that of earlier races."""
 
     sure: float = 0.001
     """A race ends when the pick's expected regret is below this share of a random pick's."""

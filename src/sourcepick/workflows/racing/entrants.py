@@ -55,10 +55,10 @@ class Entrants:
         if env is not None:
             self._fit(env)
         self.names = list(self.policies if self.sources else self.keys)
-        for name, reason in self.set_aside.items():
-            log.warning("Set aside %s: %s", name, reason)
         if not self.names:
             raise self.none_left(self.set_aside)
+        for line in _by_reason(self.set_aside):
+            log.warning("Set aside %s", line)
         self.numbers = {name: number for number, name in enumerate(self.names)}
         self._behaviour = Behaviour(list(self.policies.values()))
         self._remembered: dict[str, str] = {}
@@ -151,10 +151,17 @@ class Entrants:
 
     @staticmethod
     def none_left(set_aside: Mapping[str, str]) -> InputError:
-        reasons = "".join(f"\n  {name}: {reason}" for name, reason in list(set_aside.items())[:10])
+        reasons = "".join(f"\n  {line}" for line in _by_reason(set_aside)[:10])
         return InputError(
             f"There is no policy to pick from. {'All were set aside:' if reasons else 'Give some.'}{reasons}"
         )
+
+
+def _by_reason(set_aside: Mapping[str, str]) -> list[str]:
+    names: dict[str, list[str]] = {}
+    for name, reason in set_aside.items():
+        names.setdefault(reason, []).append(name)
+    return [f"{', '.join(some)}: {reason}" for reason, some in names.items()]
 
 
 def _named(policies: Policies | Iterable[str]) -> list[tuple[Any, Any]]:

@@ -12,7 +12,6 @@ from sourcepick.core.errors import InputError, unknown
 from sourcepick.core.task import Attributes
 from sourcepick.files.history import RaceRecord
 from sourcepick.selection.attributes import Coder, plain_attributes
-from sourcepick.selection.racing.earlier import prior_from_races
 from sourcepick.selection.racing.hypotheses import Prior, prior_from_belief
 from sourcepick.selection.racing.settings import SETTINGS
 from sourcepick.workflows.tables import TableLike, read_table, study_of
@@ -27,6 +26,8 @@ def history_prior(
     apart: np.ndarray | None,
 ) -> Prior | None:
     """``fingerprints`` are those of the race's policies, in their order."""
+    from sourcepick.selection.racing.earlier import prior_from_races
+
     numbers = {name: number for number, name in enumerate(fingerprints)}
     kept = [race.unchanged(fingerprints) for race in races]
     played = {name for race in races for name in race.fingerprints if name in numbers}

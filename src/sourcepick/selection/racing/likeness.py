@@ -1,0 +1,39 @@
+"""What the distances between policies' actions say of their returns, before any episode.
+
+Suppose that a return falls with the distance from some best way to act, a*. About the mean action, −|a − a*|² is a bowl
+that all tasks share, plus a tilt that is linear in a and depends on a*. Far from a*, returns fall less steeply than a
+square, so a lower power takes its place.
+"""
+
+import numpy as np
+
+from sourcepick.selection.kernels import matern
+from sourcepick.selection.racing.settings import Settings
+
+SAME = 0.001
+"""Within this many median distances, two policies differ only by rounding."""
+
+
+def typicality(apart: np.ndarray, settings: Settings) -> np.ndarray:
+    """[P]: the bowl, as standard scores of how near each policy is to the others."""
+    return standard_scores(-np.mean(apart**settings.power, axis=1).round(9))
+
+
+def tilt(apart: np.ndarray, settings: Settings) -> np.ndarray:
+    """[P, P], with a mean variance of 1. For the power 2, it is the linear kernel (a − ā) · (b − ā)."""
+    far = apart**settings.power
+    return (far.mean(0) + far.mean(1)[:, None] - far - far.mean()) / (far.mean() or 1.0)
+
+
+def alike(apart: np.ndarray, settings: Settings) -> np.ndarray:
+    """[P, P]: the kernel of what policies share with those that act like them: a tilt, and a smooth rest."""
+    return settings.tilted * tilt(apart, settings) + (1 - settings.tilted) * matern(apart)
+
+
+def own(apart: np.ndarray, settings: Settings) -> np.ndarray:
+    """[P, P]: the kernel of what a policy shares with no other, unless that has always acted the same."""
+    return settings.twins * np.exp(-apart / SAME) + (1 - settings.twins) * np.eye(len(apart))
+
+
+def standard_scores(values: np.ndarray) -> np.ndarray:
+    return (values - values.mean()) / values.std() if np.ptp(values) else np.zeros(len(values))
