@@ -69,7 +69,7 @@ class Planner:
     def ask(self) -> int | None:
         """The same policy until its return is told, or None when the race is sure of its pick."""
         if not self.queue and self.running.any() and not self.sure():
-            self.queue = self._plan(self._planning_belief())
+            self.queue = [self.leader()] if self._leader_is_due() else self._plan(self._planning_belief())
         return self.queue[0] if self.queue else None
 
     def tell(self, policy: int, episode_return: float) -> None:
@@ -102,7 +102,7 @@ class Planner:
     def sure(self) -> bool:
         """Whether the pick's expected regret, at most Σ_j E (f_j − f_pick)⁺, is negligible."""
         mean, leader = self.belief.mean, self.leader()
-        if self.counts[leader] < self.settings.sure_episodes:
+        if self.counts[leader] < (self.settings.steady_proof if self._steady() else self.settings.proof):
             return False
         if self.running.sum() == 1:
             return True
@@ -149,16 +149,19 @@ class Planner:
             gains = gradient.log_gains(belief.mean[policies], shifts) - np.log(episodes)
         else:  # the first return only gives the level
             gains = belief.mean[policies]
-        if self._replay_is_due():
-            gains[self.counts[policies] == 0] = -np.inf
         best = np.lexsort((self._ties[policies], -gains.round(6)))[: 1 + len(seen) // WEIGHED]
         return np.repeat(policies[best], episodes[best]).tolist()
 
-    def _replay_is_due(self) -> bool:
-        settings, returns, played = self.settings, self._summary, len(self.played)
-        steady = not returns.tied and returns.wander < settings.steady * returns.gap
-        behind = returns.repeats < int(settings.repeats * (played - 2))
-        return behind and not steady and len(self.counts) > settings.few
+    def _leader_is_due(self) -> bool:
+        """The knowledge gradient takes returns for normal, so it sees no worth in looking for a rare disaster."""
+        settings, played = self.settings, len(self.played)
+        if played < len(self.counts) <= settings.few or self._steady():
+            return False
+        return 0 < self.counts[self.leader()] < min(settings.leader_share * played, settings.proof)
+
+    def _steady(self) -> bool:
+        returns = self._summary
+        return not returns.tied and returns.wander < self.settings.steady * returns.gap
 
     def _by(self, scores: np.ndarray) -> np.ndarray:
         """The policies that are still in the race, highest score first. The seed settles ties."""

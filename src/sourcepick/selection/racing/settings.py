@@ -14,12 +14,16 @@ class Settings:
     """How many of them, drawn by their weights, make the estimates."""
     contenders: int = 48
     """How many policies, those that could be highest, are considered for the next episode."""
-    repeats: float = 0.3
-    """After the first two, at least this share of episodes replay a policy, or a seed's luck would pass for merit."""
+    leader_share: float = 0.2
+    """The leader is given this share of the episodes so far. What wins a few of them may still fail now and then."""
+    proof: int = 10
+    """But only up to so many, which a pick also needs before the race is sure of it."""
     few: int = 16
-    """That is waived for so few policies, which are soon through their first seed."""
-    steady: float = 0.25
-    """It is also waived while replays stray by less than this share of the usual gap to the best policy."""
+    """So few policies may first use as many episodes as there are of them."""
+    steady: float = 0.01
+    """No share is due while replays stray by less than this part of the usual gap to the best policy."""
+    steady_proof: int = 4
+    """Then a pick needs only so many episodes."""
 
     power: float = 1.5
     """Returns fall with this power of the distance from the best way to act."""
@@ -68,8 +72,6 @@ class Settings:
 
     sure: float = 0.001
     """A race ends when the pick's expected regret is below this share of a random pick's."""
-    sure_episodes: int = 4
-    """But not before the pick has had this many."""
     trifle: float = 0.01
     """More episodes are worth it while that share is above this."""
 
