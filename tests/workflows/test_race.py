@@ -169,3 +169,18 @@ def test_doubt_about_the_seeds_reaches_about_as_far_down_as_up():
     returns = {0: iter([-830, -1660]), 1: iter([-850, -1706])}
     best = run(sp.Race(range(2), episodes=4), lambda trial: next(returns[trial.source])).ranking.iloc[0]
     assert best.mean_return - best.low < 2 * (best.high - best.mean_return)
+
+
+def test_a_copy_of_the_pick_does_not_use_up_the_budget():
+    skills = [0, 1, 2, 3, 4, 4]
+    race = sp.Race(range(6), episodes=200, actions={name: [float(it)] for name, it in enumerate(skills)})
+    choice = run(race, lambda trial: noisy(trial._replace(source=skills[trial.source])))
+    assert choice.source in (4, 5)
+    assert choice.episodes < 100
+    assert not choice.worth_more
+
+
+def test_policies_that_only_seem_to_be_copies_are_told_apart():
+    actions = {name: [float(name >= 6) * name] for name in range(10)}
+    race = sp.Race(range(10), episodes=30, actions=actions)
+    assert run(race, lambda trial: noisy(trial, 0.1) - 20 * (trial.source >= 6)).source == 5

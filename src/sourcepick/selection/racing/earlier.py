@@ -16,8 +16,9 @@ from sourcepick.selection.kernels import distances, rbf
 from sourcepick.selection.racing import likeness
 from sourcepick.selection.racing.hypotheses import LEVEL, QUIETEST, Prior
 from sourcepick.selection.racing.inference import Measurements
-from sourcepick.selection.racing.returns import Returns, Warp
+from sourcepick.selection.racing.returns import Returns
 from sourcepick.selection.racing.settings import Settings
+from sourcepick.selection.racing.warp import Warp
 
 FITTED, USED = 240, 1000
 """The most measurements that fit the parameters, and that inform the prior. The nearest tasks come first."""

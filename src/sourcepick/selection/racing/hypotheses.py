@@ -9,8 +9,9 @@ from scipy.special import expit, logit
 
 from sourcepick.selection.racing import likeness
 from sourcepick.selection.racing.inference import Hypotheses
-from sourcepick.selection.racing.returns import Returns, fit_warp
+from sourcepick.selection.racing.returns import Returns
 from sourcepick.selection.racing.settings import Settings
+from sourcepick.selection.racing.warp import fit_warp
 
 LEVEL = 1e5
 """The variance of the task's level: as good as unknown."""
@@ -18,7 +19,7 @@ QUIETEST = 1e-4
 """The least noise. It keeps the covariance invertible on deterministic tasks."""
 
 ALL, OWN, ALIKE = 0, 1, 2
-"""The kernels' places: all ones, a policy's own, that shared with its like, and then one for each prior."""
+"""The kernels' places: all ones, the identity, that shared with its like, and then one for each prior."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def draw_hypotheses(
     kernels[ALL], kernels[OWN], kernels[ALIKE] = 1, np.eye(count), np.eye(count)
     means, signal = np.zeros((settings.hypotheses, count)), np.zeros((settings.hypotheses, len(kernels)))
     if apart is not None:
-        kernels[OWN], kernels[ALIKE] = likeness.own(apart, settings), likeness.alike(apart, settings)
+        kernels[ALIKE] = likeness.alike(apart, settings)
         if estimates is None:  # which would be the better guess
             means += settings.typical * likeness.typicality(apart, settings)
 

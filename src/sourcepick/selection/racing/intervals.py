@@ -9,8 +9,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from sourcepick.selection.racing.belief import Belief
-from sourcepick.selection.racing.returns import Returns, Warp
+from sourcepick.selection.racing.returns import Returns
 from sourcepick.selection.racing.settings import Settings
+from sourcepick.selection.racing.warp import Warp
 
 LOW, HIGH = 0.1, 0.9
 

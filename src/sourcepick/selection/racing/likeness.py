@@ -10,9 +10,6 @@ import numpy as np
 from sourcepick.selection.kernels import matern
 from sourcepick.selection.racing.settings import Settings
 
-SAME = 0.001
-"""Within this many median distances, two policies differ only by rounding."""
-
 
 def typicality(apart: np.ndarray, settings: Settings) -> np.ndarray:
     """[P]: the bowl, as standard scores of how near each policy is to the others."""
@@ -28,11 +25,6 @@ def tilt(apart: np.ndarray, settings: Settings) -> np.ndarray:
 def alike(apart: np.ndarray, settings: Settings) -> np.ndarray:
     """[P, P]: the kernel of what policies share with those that act like them: a tilt, and a smooth rest."""
     return settings.tilted * tilt(apart, settings) + (1 - settings.tilted) * matern(apart)
-
-
-def own(apart: np.ndarray, settings: Settings) -> np.ndarray:
-    """[P, P]: the kernel of what a policy shares with no other, unless that has always acted the same."""
-    return settings.twins * np.exp(-apart / SAME) + (1 - settings.twins) * np.eye(len(apart))
 
 
 def standard_scores(values: np.ndarray) -> np.ndarray:

@@ -10,10 +10,11 @@ from sourcepick.selection.racing.belief import WEIGHED, Belief
 from sourcepick.selection.racing.hypotheses import Prior, allowing_for, draw_hypotheses, without_priors
 from sourcepick.selection.racing.inference import Measurements
 from sourcepick.selection.racing.intervals import intervals
-from sourcepick.selection.racing.returns import ROUNDS, Returns, Warp, fit_warp, round_of
+from sourcepick.selection.racing.returns import ROUNDS, Returns, round_of
 from sourcepick.selection.racing.settings import SETTINGS, Settings
+from sourcepick.selection.racing.warp import Warp, fit_warp
 
-RIVALS = 300
+HOPEFUL = 300
 """The most policies that are given a chance of being best."""
 
 
@@ -108,16 +109,14 @@ class Planner:
             return True
         if not np.ptp(self.returns):  # rewards may be rare
             return False
-        regret = np.exp(
-            gradient.log_excess(*self.belief.gaps(self._contenders(self.belief, self.settings.contenders)))
-        ).sum()
+        regret = np.exp(gradient.log_excess(*self.belief.gaps(self._contenders(self.belief)))).sum()
         return bool(regret < self.settings.sure * (mean[leader] - mean[self.running].mean()))
 
     def standings(self) -> Standings:
         belief, rng = self.belief, np.random.default_rng(self._seed)
-        order, rivals = self._by(belief.mean), self._contenders(belief, RIVALS)
-        draws = belief.draws(rivals, rng)
-        chance = np.bincount(rivals[draws.argmax(1)], minlength=len(self.counts)) / len(draws)
+        order, hopeful = self._by(belief.mean), self._hopeful(belief)[:HOPEFUL]
+        draws = belief.draws(hopeful, rng)
+        chance = np.bincount(hopeful[draws.argmax(1)], minlength=len(self.counts)) / len(draws)
         if len(set(self.returns)) < 2:  # nothing gives the scale
             estimate = np.where(self.counts > 0, self._warp.top, np.nan)
             repeated = np.where(self.counts > 1, self._warp.top, np.nan)
@@ -137,7 +136,7 @@ class Planner:
 
     def _plan(self, belief: Belief) -> list[int]:
         """The rest of a round for the policy that gains most by each episode. A large race plans several at once."""
-        policies = self._contenders(belief, self.settings.contenders)
+        policies = self._contenders(belief)
         seen, rounds = belief.posterior.seen, round_of(self.counts[policies])
         episodes = ROUNDS[rounds + 1] - self.counts[policies]
         if len(seen):
@@ -161,15 +160,29 @@ class Planner:
 
     def _steady(self) -> bool:
         returns = self._summary
-        return not returns.tied and returns.wander < self.settings.steady * returns.gap
+        quiet = returns.replay_spread < self.settings.steady * returns.gap
+        return quiet and returns.repeats > 0 and not returns.tied
 
     def _by(self, scores: np.ndarray) -> np.ndarray:
         """The policies that are still in the race, highest score first. The seed settles ties."""
         order = np.lexsort((self._ties, -scores.round(6)))
         return order[self.running[order]]
 
-    def _contenders(self, belief: Belief, count: int) -> np.ndarray:
-        """The leader, then those that could be highest."""
+    def _hopeful(self, belief: Belief) -> np.ndarray:
+        """The leader, then the others by how high they could be."""
         hopes = belief.mean + 2 * belief.deviation
         hopes[self._by(belief.mean)[0]] = np.inf
-        return self._by(hopes)[:count]
+        return self._by(hopes)
+
+    def _contenders(self, belief: Belief) -> np.ndarray:
+        """The leader, and the most hopeful of those that are not copies of it."""
+        leader, *others = self._hopeful(belief)[: self.settings.contenders].tolist()
+        return np.array([leader, *(it for it in others if not self._copies(it, leader))])
+
+    def _copies(self, policy: int, other: int) -> bool:
+        """Whether both have acted the same on all observations, and returned the same on many seeds."""
+        common = min(self.counts[policy], self.counts[other])
+        if common < self.settings.proof or self.apart is None or self.apart[policy, other]:
+            return False
+        played, returns = np.array(self.played), np.array(self.returns)
+        return np.array_equal(returns[played == policy][:common], returns[played == other][:common])

@@ -4,62 +4,20 @@ A policy's k-th episode has the race's k-th seed. Seeds are grouped in rounds th
 only with the logarithm of a policy's episodes.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from sourcepick.selection.racing.inference import Measurements
 from sourcepick.selection.racing.settings import Settings
+from sourcepick.selection.racing.warp import Warp, usual_gap
 
 ROUNDS = np.unique(np.r_[0:6, np.round(6 * 1.4 ** np.arange(50))]).astype(int)
 """The number of seeds before each round: 0 to 6, 8, 12, 16, 23, ..."""
+FALL = 2
+"""A return is a fall if it is this many usual differences below its policy's median."""
 
 
 def round_of(seeds: np.ndarray) -> np.ndarray:
     return np.searchsorted(ROUNDS, seeds, side="right") - 1
-
-
-@dataclass(frozen=True)
-class Warp:
-    """g(y) = −log(1 + gap) below ``top`` and −gap above it, with gap = (top − y) / width.
-
-    The bad tail of returns is long, and how bad a bad policy is says little of the good ones.
-    """
-
-    top: float = 0.0
-    width: float = 1.0
-
-    def __call__(self, returns: np.ndarray) -> np.ndarray:
-        gap = (self.top - returns) / self.width
-        return -np.log1p(np.maximum(gap, 0)) - np.minimum(gap, 0)
-
-    def slope(self, returns: np.ndarray) -> np.ndarray:
-        return 1 / (self.width + np.maximum(self.top - returns, 0))
-
-    def undo(self, values: np.ndarray) -> np.ndarray:
-        return self.top - self.width * (np.expm1(np.clip(-values, 0, 50)) - np.maximum(values, 0))
-
-
-def fit_warp(means: np.ndarray, settings: Settings, least: float = 0.0) -> Warp:
-    """The warp, at ``least`` so wide, under which [policies] mean returns are likeliest to be normal."""
-    means = np.unique(means)  # ties, as at a ceiling, would always favour the narrowest
-    top, gap = means.max(), usual_gap(means)
-    if not gap:
-        return Warp(top, least or abs(top) or 1.0)
-
-    def log_posterior(width: float) -> float:
-        warp = Warp(top, width)
-        likelihood = np.log(warp.slope(means)).sum() - len(means) * np.log(warp(means).std())
-        return likelihood - np.log(width / gap) ** 2 / 2
-
-    return Warp(top, max(least, max((share * gap for share in settings.widths), key=log_posterior)))
-
-
-def usual_gap(means: np.ndarray) -> float:
-    """The mean gap of the others to the best, but not that of a few policies that blow up."""
-    gaps = means.max(initial=-np.inf) - means
-    gaps = np.sort(gaps[gaps > 0])
-    return min(gaps.mean(), 5 * gaps[(len(gaps) - 1) // 2]) if len(gaps) else 0.0
 
 
 class Returns:
@@ -74,38 +32,59 @@ class Returns:
             policy[order], return_index=True, return_inverse=True, return_counts=True
         )
         returns, self._seed = returns[order], np.arange(len(order)) - first[self._row]
+        self.repeats = len(returns) - len(self.played)
+        self.size = np.sum(round_of(self._counts - 1) + 1)
+        """The number of measurements."""
+        self._describe(returns, first)
+
+        returns = self._with_own_falls(returns, first)
         shifts = returns - returns[first][self._row]  # so that equal returns have exactly that mean
         self.effects = np.zeros(self._counts.max(initial=0))
         """[seeds]"""
-        self.spread, self.replay_spread = float(returns.std()) if len(returns) else 0.0, 0.0
-        """The deviation of all returns, and that of a policy's about their own mean."""
-        self.repeats = len(returns) - len(self.played)
         if shifts.any():
-            own = shifts - (np.bincount(self._row, shifts) / self._counts)[self._row]
-            self.replay_spread = float(np.sqrt(own @ own / self.repeats))
             self.effects = self._seed_effects(shifts, returns[first])
         shifts = shifts - self.effects[self._seed]
-        mean_shifts = np.bincount(self._row, shifts) / self._counts
-        self.means, self._rest = returns[first] + mean_shifts, shifts - mean_shifts[self._row]
+        self.means, self._rest = returns[first] + self._mean(shifts), self._centred(shifts)
         """[policies played]: as if all had met the same seeds."""
-        self.gap = usual_gap(self.means)
-        self.luck = float(np.abs(self.effects).max(initial=0))
-        """The size of the largest seed effect."""
+        self.gap, self.luck = usual_gap(self.means), float(np.abs(self.effects).max(initial=0))
+        """The usual gap to the best policy, and the size of the largest seed effect."""
+
+    def _describe(self, returns: np.ndarray, first: np.ndarray) -> None:
+        self.spread = float(returns.std()) if len(returns) else 0.0
+        self.replay_spread = float(np.sqrt(np.sum(self._centred(returns) ** 2) / max(self.repeats, 1)))
+        """The deviation of all returns, and that of each policy's about their own mean."""
         distinct = len(set(zip(self._row.tolist(), returns.tolist(), strict=True)))
         self.tied = (distinct - len(set(returns.tolist()))) / max(distinct, 1)
         """The share of returns that policies have in common, as at a ceiling. Their means then turn on rare events."""
         self.leap = _leap(returns, first)
-        self.wander = np.abs(returns - returns[first][self._row]).max() if self.repeats else np.inf
-        """The furthest that a policy's return has strayed from its first."""
-        self.size = np.sum(round_of(self._counts - 1) + 1)
-        """The number of measurements."""
+
+    def _mean(self, values: np.ndarray) -> np.ndarray:
+        """[policies played], from [episodes]."""
+        return np.bincount(self._row, values) / self._counts
+
+    def _centred(self, values: np.ndarray) -> np.ndarray:
+        return values - self._mean(values)[self._row]
+
+    def _with_own_falls(self, returns: np.ndarray, first: np.ndarray) -> np.ndarray:
+        """A fall on a seed that no other policy has played is spread over all of that policy's episodes.
+
+        It would otherwise pass for the seed's bad luck, and be forgiven. A rival may yet show that it was.
+        """
+        if len(first) < 2:
+            return returns
+        second, most = np.argsort(self._counts)[-2:]
+        own = np.sort(returns[self._row == most])
+        median = own[len(own) // 2]
+        floor = median - FALL * (own[-1] - median + usual_gap(returns[first]))
+        falls = np.maximum(floor - returns, 0) * (self._seed >= self._counts[second])
+        return returns + self._centred(falls)
 
     def _seed_effects(self, shifts: np.ndarray, firsts: np.ndarray) -> np.ndarray:
         """[seeds], about 0: the least-squares fit, in which policies that are far behind count for little.
 
         As all play the seeds in one order, it follows from each return's lead over its policy's earlier ones.
         """
-        means = firsts + np.bincount(self._row, shifts) / self._counts
+        means = firsts + self._mean(shifts)
         gaps = (means.max() - means) / (usual_gap(means) or 1.0)
         weights = 1 / (1 + gaps[self._row]) ** 2
         table = np.zeros((len(firsts), len(self.effects)))
@@ -135,7 +114,7 @@ class Returns:
 
     def _noise(self, deviations: np.ndarray, settings: Settings) -> np.ndarray:
         """Each policy's variance over the usual one, from its own episodes and a few usual ones."""
-        deviations = deviations - (np.bincount(self._row, deviations) / self._counts)[self._row]
+        deviations = self._centred(deviations)
         if not deviations.any():
             return np.ones(len(self.played))
         squares, usual = np.bincount(self._row, deviations**2), np.sum(deviations**2) / self.repeats

@@ -17,11 +17,11 @@ class Settings:
     leader_share: float = 0.2
     """The leader is given this share of the episodes so far. What wins a few of them may still fail now and then."""
     proof: int = 10
-    """But only up to so many, which a pick also needs before the race is sure of it."""
+    """But only up to so many. It also takes so many to be sure of a pick, or that another policy is a copy of it."""
     few: int = 16
     """So few policies may first use as many episodes as there are of them."""
-    steady: float = 0.01
-    """No share is due while replays stray by less than this part of the usual gap to the best policy."""
+    steady: float = 0.003
+    """No share is due while replays deviate by less than this part of the usual gap to the best policy."""
     steady_proof: int = 4
     """Then a pick needs only so many episodes."""
 
@@ -35,8 +35,6 @@ class Settings:
     """What is added to it where returns tie, since what little tells them apart often favours the reckless."""
     unlike: tuple[float, float] = (-3.0, 1.4)
     """The log odds of a policy's own variance to that shared with those that act alike."""
-    twins: float = 0.9
-    """The share of it that policies have in common if they have never acted differently. They still might."""
 
     noise: tuple[float, float] = (-1.0, 1.9)
     """The log of the variance of an episode's own noise."""
