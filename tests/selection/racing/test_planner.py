@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from sourcepick.selection.racing.behaviour import action_distances
+from sourcepick.selection.racing.blowups import blown_up
 from sourcepick.selection.racing.hypotheses import Prior
 from sourcepick.selection.racing.planner import Planner
 from sourcepick.selection.racing.settings import SETTINGS
@@ -41,3 +42,48 @@ def test_the_leader_is_replayed_until_a_rare_disaster_shows(seed):
 
     assert picked(planner, 10, play) == 35
     assert picked(planner, 30, play) != 35
+
+
+@pytest.mark.parametrize("size", [1e12, 1e300])
+@pytest.mark.parametrize(("fallers", "every"), [([6], 3), ([0, 9], 1), ([0, 1, 2, 3, 4, 8, 9], 1)])
+@pytest.mark.filterwarnings("error")
+def test_blow_ups_do_not_hide_how_the_other_policies_differ(size, fallers, every):
+    skills = -((np.arange(10) - 6.2) ** 2)
+    best = 7 if 6 in fallers else 6
+    for seed in range(3):
+        planner, rng = (
+            Planner(10, seed, action_distances(np.arange(10.0)[:, None])),
+            np.random.default_rng(seed),
+        )
+
+        def play(policy, planner=planner, rng=rng):
+            falls = policy in fallers and (planner.counts[policy] + 1) % every == 0
+            return -size * rng.uniform(1, 2) if falls else rng.normal(skills[policy], 0.1)
+
+        assert picked(planner, 30, play) == best
+        standings = planner.standings()
+        assert skills[best] - 2 < standings.low[best] < standings.high[best] < skills[best] + 2
+        assert all(standings.estimate[it] < -1e11 for it in fallers if planner.counts[it])
+
+
+def test_a_seed_on_which_all_blow_up_is_held_against_none():
+    policy, seed = np.array([0, 0, 1, 1, 2, 3]), np.array([0, 1, 0, 1, 0, 0])
+    assert not blown_up(policy, seed, np.array([1, -1e12, 2, -1e12, 3, 4])).any()
+    assert blown_up(policy, seed, np.array([1, -1e12, 2, 2, 3, 4])).tolist() == [True] * 2 + [False] * 4
+
+
+@pytest.mark.filterwarnings("error")
+def test_returns_too_small_to_square_count_as_zero():
+    planner, rng = Planner(12, 0), np.random.default_rng(0)
+    assert picked(planner, 30, lambda policy: rng.uniform(1, 2) * (1 if policy == 4 else 1e-200)) == 4
+
+
+def test_a_race_of_nothing_but_copies_ends_unless_returns_tie():
+    def spent(returns):
+        planner = Planner(3, 0, action_distances(np.ones((3, 4))))
+        picked(planner, 80, lambda policy: returns[planner.counts[policy]])
+        return len(planner.played)
+
+    returns = np.random.default_rng(0).normal(size=80)
+    assert spent(returns) < 60
+    assert spent(np.sign(returns)) == 80

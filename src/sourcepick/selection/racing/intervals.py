@@ -36,6 +36,13 @@ def intervals(
     return estimate - down, estimate + np.hypot(high - estimate, of_seeds)
 
 
+def own_interval(returns: np.ndarray) -> tuple[float, float, float]:
+    """The mean of one policy's returns, and the ends of Student's interval. A single one is in doubt by its size."""
+    mean, count = returns.mean(), len(returns)
+    reach = stdtrit(count - 1, HIGH) * returns.std(ddof=1) / np.sqrt(count) if count > 1 else abs(mean)
+    return mean, mean - reach, mean + reach
+
+
 def _unseen_fall(returns: Returns, settings: Settings) -> float:
     """As far as returns differ, unless replays show that policies keep to theirs. Ties, as at a ceiling, do not."""
     spread = min(returns.spread, 2 * max(returns.gap, returns.luck))  # not that of a policy that blows up

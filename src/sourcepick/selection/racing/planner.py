@@ -9,7 +9,7 @@ from sourcepick.selection.racing import gradient, likeness
 from sourcepick.selection.racing.belief import WEIGHED, Belief
 from sourcepick.selection.racing.hypotheses import Prior, allowing_for, draw_hypotheses, without_priors
 from sourcepick.selection.racing.inference import Measurements
-from sourcepick.selection.racing.intervals import intervals
+from sourcepick.selection.racing.intervals import intervals, own_interval
 from sourcepick.selection.racing.returns import ROUNDS, Returns, round_of
 from sourcepick.selection.racing.settings import SETTINGS, Settings
 from sourcepick.selection.racing.warp import Warp, fit_warp
@@ -109,7 +109,9 @@ class Planner:
             return True
         if not np.ptp(self.returns):  # rewards may be rare
             return False
-        regret = np.exp(gradient.log_excess(*self.belief.gaps(self._contenders(self.belief)))).sum()
+        if len(contenders := self._contenders(self.belief)) == 1:  # all the others are copies
+            return True
+        regret = np.exp(gradient.log_excess(*self.belief.gaps(contenders))).sum()
         return bool(regret < self.settings.sure * (mean[leader] - mean[self.running].mean()))
 
     def standings(self) -> Standings:
@@ -126,6 +128,9 @@ class Planner:
         best = self._warp.undo(belief.mean[order[0]] + np.mean(draws.max(1) - draws[:, 0]))
         regret, of_random = float(best - estimate[order[0]]), best - estimate[order].mean()
         worth_more = bool(regret > self.settings.trifle * of_random and not self.sure())
+        for policy, returns in self._summary.blown.items():  # the model was not told how bad they are
+            estimate[policy], low[policy], high[policy] = own_interval(returns)
+        order = order[np.argsort(np.isin(order, list(self._summary.blown)), kind="stable")]
         return Standings(order, estimate, low, high, chance, regret, worth_more)
 
     def _planning_belief(self) -> Belief:
@@ -180,9 +185,13 @@ class Planner:
         return np.array([leader, *(it for it in others if not self._copies(it, leader))])
 
     def _copies(self, policy: int, other: int) -> bool:
-        """Whether both have acted the same on all observations, and returned the same on many seeds."""
+        """Whether both have acted the same on all observations, and returned the same on many seeds.
+
+        Where no actions tell any policies apart, those returns must all differ, as they do not at a ceiling.
+        """
         common = min(self.counts[policy], self.counts[other])
-        if common < self.settings.proof or self.apart is None or self.apart[policy, other]:
+        if common < self.settings.proof or (self.apart is not None and self.apart[policy, other]):
             return False
         played, returns = np.array(self.played), np.array(self.returns)
-        return np.array_equal(returns[played == policy][:common], returns[played == other][:common])
+        own, others = (returns[played == it][:common] for it in (policy, other))
+        return np.array_equal(own, others) and (self.apart is not None or len(set(own)) == common)

@@ -6,6 +6,7 @@ only with the logarithm of a policy's episodes.
 
 import numpy as np
 
+from sourcepick.selection.racing.blowups import blown_up, representable
 from sourcepick.selection.racing.inference import Measurements
 from sourcepick.selection.racing.settings import Settings
 from sourcepick.selection.racing.warp import Warp, usual_gap
@@ -31,10 +32,11 @@ class Returns:
         self.played, first, self._row, self._counts = np.unique(
             policy[order], return_index=True, return_inverse=True, return_counts=True
         )
-        returns, self._seed = returns[order], np.arange(len(order)) - first[self._row]
+        returns, self._seed = representable(returns[order]), np.arange(len(order)) - first[self._row]
         self.repeats = len(returns) - len(self.played)
         self.size = np.sum(round_of(self._counts - 1) + 1)
         """The number of measurements."""
+        returns = self._without_blowups(returns, first)
         self._describe(returns, first)
 
         returns = self._with_own_falls(returns, first)
@@ -48,6 +50,18 @@ class Returns:
         """[policies played]: as if all had met the same seeds."""
         self.gap, self.luck = usual_gap(self.means), float(np.abs(self.effects).max(initial=0))
         """The usual gap to the best policy, and the size of the largest seed effect."""
+
+    def _without_blowups(self, returns: np.ndarray, first: np.ndarray) -> np.ndarray:
+        """A policy that has blown up counts as steadily worse than any other's episode, each by its own amount."""
+        blown = blown_up(self._row, self._seed, returns)
+        self.blown = {
+            int(self.played[row]): returns[self._row == row] for row in np.flatnonzero(blown[first])
+        }
+        """By their numbers, the true returns of such policies."""
+        if not self.blown:
+            return returns
+        rest, places = returns[~blown], np.argsort(np.argsort(-self._mean(returns))) / len(first)
+        return np.where(blown, rest.min() - np.ptp(rest) * (1 + places[self._row]), returns)
 
     def _describe(self, returns: np.ndarray, first: np.ndarray) -> None:
         self.spread = float(returns.std()) if len(returns) else 0.0
@@ -86,7 +100,7 @@ class Returns:
         """
         means = firsts + self._mean(shifts)
         gaps = (means.max() - means) / (usual_gap(means) or 1.0)
-        weights = 1 / (1 + gaps[self._row]) ** 2
+        weights = (1 + gaps[self._row]) ** -2
         table = np.zeros((len(firsts), len(self.effects)))
         table[self._row, self._seed] = shifts
         leads = shifts - (table.cumsum(1) - table)[self._row, self._seed] / np.maximum(self._seed, 1)
