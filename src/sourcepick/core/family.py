@@ -39,6 +39,10 @@ class Family(ABC):
         """The user's files that the task is made from. An edit to one makes its results stale."""
         return ()
 
+    def revision(self, parameters: Parameters) -> str:
+        """Like ``version``, for a change that alters results only on some tasks: "" on all the others."""
+        return ""
+
     def learner_defaults(self, learner: str) -> dict[str, Any]:
         """Settings of the named learner that suit this family better than the learner's own defaults."""
         return {}

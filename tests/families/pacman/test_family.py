@@ -106,3 +106,8 @@ def test_a_seed_gives_the_results_that_stored_studies_rely_on(task, steps, weigh
     assert agent.weights()["weights"].sum() == weight_sum
     assert agent.evaluate(4, 11) == score
     assert (PacMan.version, Sarsa.version) == ("1", "1")
+
+
+def test_only_a_maze_with_two_moves_to_one_neighbour_has_a_revision(family):
+    mazes = [1, 2, 3, 4, "odd.txt", "dense.txt", "tight.txt"]
+    assert [maze for maze in mazes if family.revision({"maze": maze})] == ["tight.txt"]

@@ -164,3 +164,24 @@ def test_a_study_of_format_1_is_reused_also_after_a_comment(released):
 def test_a_study_of_format_1_is_played_afresh_if_its_data_is_newer(released):
     os.utime(released / "results.sqlite", (0, 0))
     assert reused(released) == 0
+
+
+class Poles(sp.Family):
+    def make(self, parameters):
+        return gymnasium.make("CartPole-v1", max_episode_steps=parameters["limit"])
+
+    def revision(self, parameters):
+        return os.environ.get(f"REVISION_{parameters['limit']}", "")
+
+
+def test_a_familys_revision_of_one_task_spares_the_others(tmp_path, monkeypatch):
+    def measured():
+        study = sp.Study.create(
+            Poles, grid={"limit": [3, 4, 5]}, policies={"left": lambda _: 0}, folder=tmp_path, repeats=1
+        )
+        tally = sp.measure(study, workers=1)
+        return tally.runs_done, tally.runs_reused
+
+    assert measured() == (3, 0)
+    monkeypatch.setenv("REVISION_4", "mended")
+    assert measured() == (1, 2)

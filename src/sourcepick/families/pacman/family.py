@@ -47,6 +47,12 @@ class PacMan(Family):
         maze = _checked(parameters)["maze"]
         return [self.folder / maze] if isinstance(maze, str) else []
 
+    def revision(self, parameters: Parameters) -> str:
+        maze = self._maze(_checked(parameters))
+        return (
+            "one step" if maze.graph.nnz < maze.degrees.sum() else ""
+        )  # to a neighbour that two moves lead to
+
     def learner_defaults(self, learner: str) -> dict[str, Any]:
         return {"features": "given"} if learner == "sarsa" else {}
 

@@ -59,12 +59,12 @@ def _entry(worker: Worker, task: TaskSpec) -> Entry:
     try:
         parameters = _plain(family.complete(task.parameters))
         attributes, paths = _plain(family.attributes(parameters)), family.files(parameters)
+        revised = [family.version, *filter(None, [family.revision(parameters)])]
         with worker.watch.paused():
             files, listings = fingerprints(paths, root), folder_listings(paths, root)
     except InputError as error:
         raise InputError(f"Task [{task.name}]: {error}") from None
-    digest = task_digest([family.version], parameters, files)
-    return Entry(parameters, attributes, digest, files, listings, [family.version])
+    return Entry(parameters, attributes, task_digest(revised, parameters, files), files, listings, revised)
 
 
 def _first_step(worker: Worker, parameters: Parameters) -> list[str]:

@@ -71,7 +71,7 @@ class Entry:
     """Those that the task alone is made from."""
     listings: Listings = field(default_factory=dict)
     versions: list[str] = field(default_factory=list)
-    """The family's, and any revision of the learner that concerns this task."""
+    """The family's, and any revision of the family or the learner that concerns this task."""
 
     def task(self, spec: TaskSpec) -> Task:
         return Task(spec.name, self.parameters, {**self.attributes, **spec.described}, self.digest)
