@@ -1,6 +1,5 @@
 """Task-level cross-validation of models against the baselines."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from joblib import cpu_count
 
 from sourcepick.core.display import Part, Printable
 from sourcepick.core.errors import InputError
@@ -102,7 +102,7 @@ def evaluate(
     test = partial(_test, benefit=benefit, models=chosen, seed=seed, sparse=sparse)
     # The user's own models may not be safe in threads, and a big table's folds would not fit in memory together.
     if all(model.name in BUILT_IN for model in chosen) and (room := MOST_CELLS // max(pairs.shape) ** 2) > 1:
-        with one_thread(), ThreadPoolExecutor(min(os.cpu_count() or 1, 4, room)) as threads:
+        with one_thread(), ThreadPoolExecutor(min(cpu_count(), 4, room)) as threads:
             tested = list(threads.map(test, splits))
     else:
         tested = list(map(test, splits))
