@@ -2,7 +2,10 @@
 
 import gc
 import json
+import os
 import random
+import subprocess
+import sys
 import weakref
 
 import gymnasium
@@ -254,3 +257,8 @@ def test_the_remedy_for_observations_that_are_partly_text_works(small):
     with pytest.raises(InputError, match=r"FlattenObservation\(FilterObservation\(env, \['image'\]\)\)"):
         learner.check(env)
     trained(learner, lambda: FlattenObservation(FilterObservation(env, ["image"])), steps=2)
+
+
+def test_the_actor_loads_where_numba_is_told_not_to_compile():
+    command = [sys.executable, "-c", "import sourcepick.learners.sb3.compiled"]
+    subprocess.run(command, env={**os.environ, "NUMBA_DISABLE_JIT": "1"}, check=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import types
+from numba import config, types
 
 from sourcepick.core.compiled import inline, kernel
 from sourcepick.core.learner import Weights
@@ -172,5 +172,5 @@ def _forward(
                 chosen[j] = _clip(x[j], low, high)
 
 
-_unchecked_forward = _forward.get_overload(_SIGNATURE)
+_unchecked_forward = _forward if config.DISABLE_JIT else _forward.get_overload(_SIGNATURE)  # type: ignore[attr-defined]
 """The same, without the look at its arguments' types that takes as long as a small layer."""
