@@ -225,3 +225,21 @@ def test_a_single_source_is_ranked():
         best(sp.Selector().fit(table_of({"x": range(6)}, np.arange(36.0).reshape(6, 6), keep)), {"x": 2})
         == "0"
     )
+
+
+@pytest.mark.parametrize("model", ["auto", "linear"])
+def test_nothing_is_predicted_past_a_ceiling_until_a_trial_passes_it(model):
+    x = np.arange(20.0)
+    returns = np.minimum(700 - 40 * np.abs(x[:, None] - x), 500)
+    selector = sp.Selector(model).fit(table_of({"x": x}, returns))
+    ranking = selector.rank({"x": 2.5})
+    assert ranking[["benefit", "low", "high"]].max(axis=None) == 500
+    unclipped = selector.belief({"x": 2.5})
+    assert ranking["source"][0] == unclipped.sources[unclipped.mean.argmax()]
+    assert selector.rank({"x": 2.5}, tried={"3": 900}).set_index("source").loc["3", "benefit"] == 900
+
+
+def test_a_highest_score_that_few_targets_reach_is_no_ceiling():
+    size = np.repeat([1.0, 2.0, 3.0], 4)
+    table = table_of({"size": size, "idle": np.tile(np.arange(4.0), 3)}, np.tile(size, (12, 1)))
+    assert sp.Selector().fit(table).rank({"size": 4, "idle": 1})["high"].min() > 3

@@ -84,23 +84,29 @@ class Selector:
         frame = grid.names()[["target", "source"]].assign(
             rank=0, benefit=forecast.benefit, low=low, high=high, chance_negative=forecast.chance_below(0)
         )
+        told = np.zeros(0)
         if tried is not None:
-            frame = frame.assign(tried=False, surprise=np.nan)
-            for target, own in trials(grid, tried).groupby("target"):
+            frame, played = frame.assign(tried=False, surprise=np.nan), trials(grid, tried)
+            told = 0.0 - played["value"].to_numpy() if self.table.negated else played["value"].to_numpy()
+            for target, own in played.assign(value=told).groupby("target"):
                 rows = grid.target == target
                 for name, values in self._updated(forecast.of(rows), own).items():
                     frame.loc[rows, name] = values
         ties = np.random.default_rng(self.seed).permutation(len(grid.sources))[grid.source]
         frame = frame.iloc[np.lexsort((ties, -frame["benefit"], grid.target))].assign(rank=grid.source + 1)
+        if (
+            not self.table.gains
+        ):  # only now, since a source predicted further past a ceiling is surer to reach it
+            shown = ["benefit", "low", "high"]
+            frame[shown] = frame[shown].clip(*self._fitted.limits(told))
         return frame.drop(columns=[] if self.table.gains else "chance_negative").reset_index(drop=True)
 
     def _updated(self, forecast: Forecast, tried: pd.DataFrame) -> dict[str, np.ndarray]:
-        """The columns of one target's ranking, after its ``trials``."""
+        """The columns of one target's ranking, after its ``trials``, in which higher is better."""
         offset = bool(self.table.gains and tried["is_return"].any())
         if offset and not tried["is_return"].all():
             raise InputError("A task's tried sources mix gains and plain returns. Give all in the same way.")
-        source, episodes = tried["source"].to_numpy(), tried["episodes"].to_numpy()
-        values = 0.0 - tried["value"].to_numpy() if self.table.negated else tried["value"].to_numpy()
+        source, values, episodes = (tried[name].to_numpy() for name in ("source", "value", "episodes"))
         covariance = forecast.covariance(self._fitted.errors.correlation)
         mean, spread, surprise = update(forecast.benefit, covariance, source, values, episodes, offset=offset)
         exact = np.isinf(episodes)

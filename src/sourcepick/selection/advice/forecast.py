@@ -75,6 +75,18 @@ class Forecaster:
         spreads = np.array(list(map(self.errors.spread, versions, means)))
         return Forecast(means, spreads, self.errors.shape)
 
+    def limits(self, tried: np.ndarray) -> tuple[float, float]:
+        """The floor and the ceiling of the benefits, such as 500 on CartPole; infinite where none shows.
+
+        One shows if most targets, and at least three, reach the very same extreme, and no ``tried`` value passes it.
+        """
+        seen, most = np.r_[self.benefit, tried], max(len(self.pairs.targets) / 2, 2)
+
+        def limit(extreme: float, otherwise: float) -> float:
+            return extreme if len(set(self.pairs.target[self.benefit == extreme])) > most else otherwise
+
+        return limit(seen.min(), -np.inf), limit(seen.max(), np.inf)
+
     def _versions(self, new: Pairs) -> list[Pairs]:
         return [replace(new, targets=targets) for targets in completions(new.targets, self.pairs.targets)]
 
