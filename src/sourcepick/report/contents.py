@@ -59,6 +59,8 @@ class Contents:
     caveats: Sequence[str] = ()
     """What the reader should know before the findings."""
     cost: Cost | None = None
+    comparison: Mapping[str, object] | None = None
+    """`cover`'s latest: its specialists, the number of unseen tasks, the options' rows, and the summary."""
     curves: Mapping[str, Sequence[ShownCurve]] = field(default_factory=dict)
     """By target."""
 

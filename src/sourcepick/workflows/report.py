@@ -25,6 +25,7 @@ from sourcepick.selection.advice.notices import wild_notices
 from sourcepick.selection.attributes import plain_attributes
 from sourcepick.selection.evidence import weigh_evidence
 from sourcepick.selection.models.registry import ModelLike
+from sourcepick.study.results.notes import stored_comparison
 from sourcepick.workflows.predictability import predictability
 from sourcepick.workflows.tables import TableLike, curves_of, inputs_of, read_table, study_of
 
@@ -147,13 +148,14 @@ def _failures(pairs: pd.DataFrame) -> list[str]:
 
 
 def _with_study(contents: Contents, study: Study, benefit: str | None) -> Contents:
-    facts = study.facts(benefit)
+    facts, own_measure = study.facts(benefit), benefit in (None, study.settings.measure.benefit)
     return replace(
         contents,
         measure=str(facts["Measure"]["benefit"]),
         facts={**facts, "Measured with": study.versions()},
         caveats=[*contents.caveats, *_unplayed(contents, study)],
         cost=study.cost(),
+        comparison=stored_comparison(study.plan, study.store) if own_measure else None,
         curves=_shown_curves(contents.pairs, study),
     )
 

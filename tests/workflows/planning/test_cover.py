@@ -4,6 +4,7 @@ import pytest
 
 import sourcepick as sp
 from sourcepick.selection.planning.routing import crossed_interval
+from sourcepick.study.results.notes import stored_comparison
 from sourcepick.study.spec.unseen import unseen_tasks
 
 
@@ -75,6 +76,10 @@ def test_specialists_beat_a_blind_generalist_and_every_reader_then_works(tmp_pat
     assert sp.export_table(study, tmp_path / "table").matrix().shape == (4, 16)
     page = sp.write_report(study).read_text(encoding="utf-8")
     assert len(page) > 10_000 and "not been played" not in page
+    assert result.comparison.summary() in page
+    assert "one generalist" not in sp.write_report(study, benefit="final").read_text(encoding="utf-8")
+    altered = aiming(folder=tmp_path / "study", **RANGES, self_transfer=True)
+    assert stored_comparison(altered.plan, altered.store) is None
     assert sp.cover_study(study, 3, workers=1, generalist="blind").tally.runs_done == 0
 
 

@@ -102,6 +102,19 @@ def with_added_sources(plan: Plan, store: Store) -> Plan:
     return plan
 
 
+def note_comparison(plan: Plan, found: Mapping[str, object], store: Store) -> None:
+    """What `cover` last found of specialists and generalist. It lasts as long as the same tasks and settings do."""
+    store.write_notes({_comparison_key(plan): found})
+
+
+def stored_comparison(plan: Plan, store: Store) -> dict[str, object] | None:
+    return store.note(_comparison_key(plan))
+
+
+def _comparison_key(plan: Plan) -> str:
+    return digest("comparison", _sources_key(plan), plan.settings.seed, plan.settings.measure.model_dump())
+
+
 def _policies_key(settings: Settings) -> str:
     measure = settings.measure
     how = measure.loader, measure.trained_on, measure.target.length > 0, settings.names_learner

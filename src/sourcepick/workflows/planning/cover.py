@@ -13,6 +13,7 @@ from sourcepick.selection.planning.cover import Cover
 from sourcepick.selection.planning.routing import ROUTED, SINGLE, compare, route
 from sourcepick.study.execution.coordinator import Coordinator, Progress
 from sourcepick.study.execution.trials import Trials
+from sourcepick.study.results.notes import note_comparison
 from sourcepick.study.study import StudyLike
 from sourcepick.workflows.planning.coverage import Comparison, Coverage
 
@@ -59,6 +60,14 @@ def cover_study(
             specialists.append(str(_told(cover, trials, specialists, trials.seen).ask()))
             trials.play(f"source {number}", specialists[-1])
         comparison = _comparison(trials, specialists, rival, seed) if rival else None
+        if comparison:  # for the report
+            found = {
+                "specialists": specialists,
+                "unseen": len(comparison.routes),
+                "options": comparison.options.to_dict("records"),
+                "summary": comparison.summary(),
+            }
+            note_comparison(coordinator.plan, found, coordinator.store)
 
         served = [
             _told(Cover(trials.tasks), trials, specialists[:count], trials.tasks["task"]).assignment()
