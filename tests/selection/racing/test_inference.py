@@ -24,9 +24,7 @@ RETURNS = np.array([1.0, 0.2, 1.4, -1.0])
 
 def singles(episodes, values):
     policy, seed = np.array(episodes).T
-    return Measurements(
-        policy, values, np.ones(len(seed), int), np.ones(len(seed)), seed, np.zeros(len(seed))
-    )
+    return Measurements(policy, values, np.ones(len(seed), int), np.ones(len(seed)), seed)
 
 
 def joint(h):

@@ -54,9 +54,7 @@ def update(
         scaled=True,
     )
     together = np.zeros(len(source), int)  # the offset is luck that all values share in full
-    seen = Measurements(
-        source, errors, together + 1, EXACT / NOISES[0] + 1 / episodes, together, np.zeros(len(source))
-    )
+    seen = Measurements(source, errors, together + 1, EXACT / NOISES[0] + 1 / episodes, together)
     posterior = Posterior(hypotheses, seen)
     shifts, variances = posterior.moments()
     shift = posterior.weights @ shifts

@@ -39,14 +39,12 @@ class Prior:
         return self.mean.var() + max(np.diag(self.covariance).mean() - self.covariance.mean(), 0)
 
 
-def prior_from_belief(
-    mean: np.ndarray, covariance: np.ndarray, rows: np.ndarray, settings: Settings
-) -> Prior:
+def prior_from_belief(mean: np.ndarray, covariance: np.ndarray, rows: np.ndarray) -> Prior:
     """From a belief about a table's sources. ``rows`` [P] are the policies' places in it, or -1 for a stranger.
 
     A stranger is expected to be average, give or take as much as sources differ.
     """
-    warp, known = fit_warp(mean, settings), rows >= 0
+    warp, known = fit_warp(mean), rows >= 0
     centred = covariance - covariance.mean(0) - covariance.mean(1)[:, None] + covariance.mean()
     sources = Prior(warp(mean), centred * np.outer(warp.slope(mean), warp.slope(mean)))
     return Prior(

@@ -61,9 +61,6 @@ class Measurements:
     seeds: np.ndarray
     """[n]: the number of its set of seeds. Measurements with the same one share luck."""
 
-    blur: np.ndarray
-    """[n]: the variance of a jitter that it is given, so that finer agreement is no evidence of little noise."""
-
     def __len__(self) -> int:
         return len(self.policy)
 
@@ -91,15 +88,14 @@ class Posterior:
 
         self.scale, self.freedom = np.ones(len(values)), np.full(len(values), np.inf)
         """[H]: the likeliest σ, and the degrees of freedom of that estimate."""
-        diagonals, of_scale = np.diagonal(self._factors, axis1=1, axis2=2), 0.0
-        blur = diagonals**-2 @ seen.blur  # about what the jitter would add to |L⁻¹ y|²
+        of_scale = 0.0
         if not hypotheses.scaled and count > 1 and np.ptp(seen.values) > 0:
-            self.scale, self.freedom = _likeliest_scale(values, expected, blur)
+            self.scale, self.freedom = _likeliest_scale(values, expected)
             of_scale = (count - 1) * np.log(self.scale) + np.log(self.freedom) / 2
         self.residuals = values / self.scale[:, None] - expected
         """[H, n]: L⁻¹ (y / σ − m)."""
-        misfit = np.sum(self.residuals**2, axis=1) + blur / self.scale**2
-        self.weights = softmax(-misfit / 2 - np.log(diagonals).sum(1) - of_scale)
+        log_determinants = np.log(np.diagonal(self._factors, axis1=1, axis2=2)).sum(1)
+        self.weights = softmax(-np.sum(self.residuals**2, axis=1) / 2 - log_determinants - of_scale)
         """[H]: the chance of each hypothesis, if all were equally likely beforehand."""
 
     @cached_property
@@ -146,13 +142,11 @@ def _factorised(covariance: np.ndarray, sides: np.ndarray) -> tuple[np.ndarray, 
     return factors[:, :count, :count], factors[:, count:, :count]
 
 
-def _likeliest_scale(
-    values: np.ndarray, expected: np.ndarray, blur: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The σ that maximises σ^−k exp(−(|values / σ − expected|² + blur / σ²) / 2), and half its log-curvature there.
+def _likeliest_scale(values: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The σ that maximises σ^−k exp(−|values / σ − expected|² / 2), and half the curvature in log σ there.
 
     With ρ = 1 / σ the slope is zero at a ρ² − b ρ − k = 0. One of the n measurements goes to the level: k = n − 1.
     """
-    a, b, k = np.sum(values**2, axis=1) + blur, np.sum(values * expected, axis=1), values.shape[1] - 1
+    a, b, k = np.sum(values**2, axis=1), np.sum(values * expected, axis=1), values.shape[1] - 1
     rho = (b + np.sqrt(b**2 + 4 * a * k)) / (2 * a)
     return 1 / rho, (a * rho**2 + k) / 2

@@ -90,7 +90,7 @@ class Planner:
             self._summary = returns = Returns(np.array(self.played, int), np.array(self.returns))
             if self.returns:
                 least = max(returns.luck, self.settings.leap_width * returns.leap)
-                self._warp = fit_warp(returns.means, self.settings, least)
+                self._warp = fit_warp(returns.means, least)
             seen = returns.measurements(self._warp, self.settings)
             most_played = np.lexsort((self._ties[seen.policy], -self.counts[seen.policy]))
             hypotheses = allowing_for(returns, self._hypotheses, self._typical, self.settings)
@@ -147,8 +147,9 @@ class Planner:
         if len(seen):
             noise = np.ones(len(self.counts))
             noise[seen.policy] = seen.noisiness * seen.episodes
-            unknown = np.zeros(len(policies))
-            planned = Measurements(policies, unknown, episodes, noise[policies] / episodes, rounds, unknown)
+            planned = Measurements(
+                policies, np.zeros(len(policies)), episodes, noise[policies] / episodes, rounds
+            )
             shifts = gradient.shifts(belief.posterior, belief.weights, belief.means, planned)
             gains = gradient.log_gains(belief.mean[policies], shifts) - np.log(episodes)
         else:  # the first return only gives the level

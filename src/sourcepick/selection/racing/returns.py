@@ -114,17 +114,14 @@ class Returns:
         An episode counts as g(mean) + g′(mean) · rest + g′(top) · effect. Warping the return itself would forgive
         rare disasters, so the race would end on the best median, and a seed would no longer be the same for all.
         """
-        slopes = warp.slope(self.means)
-        deviations = slopes[self._row] * self._rest + self.effects[self._seed] / warp.width
+        deviations = warp.slope(self.means)[self._row] * self._rest + self.effects[self._seed] / warp.width
         cells, cell, episodes = np.unique(
             self._row * len(ROUNDS) + round_of(self._seed), return_inverse=True, return_counts=True
         )
         row, rounds = np.divmod(cells, len(ROUNDS))
         values = warp(self.means)[row] + np.bincount(cell, deviations) / episodes
-        noise, blur = self._noise(deviations, settings), settings.leap_blur * (slopes * self.leap) ** 2
-        return Measurements(
-            self.played[row], values, episodes, noise[row] / episodes, rounds, blur[row] / episodes
-        )
+        noise = self._noise(deviations, settings)
+        return Measurements(self.played[row], values, episodes, noise[row] / episodes, rounds)
 
     def _noise(self, deviations: np.ndarray, settings: Settings) -> np.ndarray:
         """Each policy's variance over the usual one, from its own episodes and a few usual ones."""

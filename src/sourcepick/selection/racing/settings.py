@@ -45,12 +45,8 @@ class Settings:
     """A policy's noise is estimated as if it had also played so many episodes with the usual noise."""
     rare: float = 10.0
     """The variance of a rare turn, such as a fall, when it comes."""
-    widths: tuple[float, ...] = (0.1, 0.3, 1.0, 3.0, 10.0)
-    """The warps to choose from, in usual gaps to the best policy."""
     leap_width: float = 2.0
     """Where returns leap, as between a landing and a crash, the warp is at least so many leaps wide."""
-    leap_blur: float = 0.3
-    """And each return is blurred by this share of the leap's square: small differences then prove little."""
 
     unseen: float = 0.9
     """Intervals reach lower by this share of a fall that has not shown yet, over the root of a policy's episodes."""

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sourcepick.selection.racing.settings import Settings
-
 
 @dataclass(frozen=True)
 class Warp:
@@ -28,19 +26,10 @@ class Warp:
         return self.top - self.width * (np.expm1(np.clip(-values, 0, 50)) - np.maximum(values, 0))
 
 
-def fit_warp(means: np.ndarray, settings: Settings, least: float = 0.0) -> Warp:
-    """The warp, at ``least`` so wide, under which [policies] mean returns are likeliest to be normal."""
-    means = np.unique(means)  # ties, as at a ceiling, would always favour the narrowest
-    top, gap = means.max(), usual_gap(means)
-    if not gap:
-        return Warp(top, least or abs(top) or 1.0)
-
-    def log_posterior(width: float) -> float:
-        warp = Warp(top, width)
-        likelihood = np.log(warp.slope(means)).sum() - len(means) * np.log(warp(means).std())
-        return likelihood - np.log(width / gap) ** 2 / 2
-
-    return Warp(top, max(least, max((share * gap for share in settings.widths), key=log_posterior)))
+def fit_warp(means: np.ndarray, least: float = 0.0) -> Warp:
+    """From the best of [policies] mean returns, and as wide as the usual gap to it, or ``least`` if that is more."""
+    top = means.max()
+    return Warp(top, max(least, usual_gap(np.unique(means))) or abs(top) or 1.0)
 
 
 def usual_gap(means: np.ndarray) -> float:

@@ -70,4 +70,4 @@ def table_prior(given: TableLike, names: Sequence[str], attributes: Attributes, 
         log.warning("The race does without the table. %s", error)
         return None
     sources, mean, covariance = selector.belief({name: attributes.get(name) for name in table.attributes})
-    return prior_from_belief(mean, covariance, sources.get_indexer(pd.Index(names)), SETTINGS)
+    return prior_from_belief(mean, covariance, sources.get_indexer(pd.Index(names)))
