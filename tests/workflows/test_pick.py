@@ -56,6 +56,25 @@ def test_likeness_finds_a_good_policy_among_far_more_than_the_budget():
     assert abs(choice.policy(None)[0] - 0.7) < 0.1
 
 
+def test_all_policies_act_on_what_a_late_long_episode_reached():
+    class Gated(Aim):
+        """Only the eighth episode gets past its first observation, which is 0."""
+
+        def reset(self, seed=None, options=None):
+            super().reset(seed=seed)
+            self.left = 3 if len(self.seeds) == 8 else 1
+            return np.zeros(1), {}
+
+    furthest = dict.fromkeys(np.linspace(-2, 2, 30), 0)
+
+    def act(x, observation):
+        furthest[x] = max(furthest[x], observation[0])
+        return [x]
+
+    sp.pick({x: partial(act, x) for x in furthest}, Gated(), episodes=9)
+    assert min(furthest.values()) > 0
+
+
 def test_policies_that_fail_are_named_and_set_aside(caplog):
     class Tires:
         steps = 0

@@ -31,6 +31,8 @@ log = logging.getLogger(__name__)
 
 WATCHED_AFTER = (1, 3, 6)
 """After these episodes, all policies act on a sample of what was seen since the last time."""
+FURTHER = 2
+"""They also do after an episode this many times as long as any watched, which reached states that those did not."""
 WATCHED = 48
 STORE_SECONDS = 1.0
 
@@ -93,6 +95,7 @@ class _PlayedRace(Race):
         self._env = env
         super().__init__(*arguments, **options)
         self.sources, self._seen = self._entrants.sources, _Sample()
+        self._longest_watched = 0
 
     def play(self, progress: Callable[[str, float, float], None] | None) -> None:
         stored = -np.inf
@@ -101,7 +104,8 @@ class _PlayedRace(Race):
                 while trial := self.ask():
                     streams.restart(trial.seed)  # an environment that draws from np.random shares seeds too
                     self._record(trial, *self._episode(trial))
-                    if trial.number in WATCHED_AFTER and self._seen.observations:
+                    further = self._seen.longest >= FURTHER * self._longest_watched
+                    if (trial.number in WATCHED_AFTER or further) and self._seen.observations:
                         self._watch()
                     if time.monotonic() - stored > STORE_SECONDS:
                         self._store()
@@ -113,20 +117,23 @@ class _PlayedRace(Race):
 
     def _episode(self, trial: Trial) -> tuple[float, str | None]:
         """The return, or NaN and the policy's fault."""
-        total, fault, watched = 0.0, None, trial.number <= WATCHED_AFTER[-1]
+        total, fault, length = 0.0, None, 0
+        if trial.number > WATCHED_AFTER[-1]:
+            self._seen = _Sample()
         try:
             for step in steps(self._entrants.policies[str(trial.source)], [self._env], [trial.seed]):
-                total += step.reward
-                if watched:
-                    self._seen.add(step.observation)
+                total, length = total + step.reward, length + 1
+                self._seen.add(step.observation)
         except PolicyError as error:
             total, fault = np.nan, str(error)
+        self._seen.longest = max(self._seen.longest, length)
         if not np.isfinite(total):  # states that blew up are no test of other policies
             self._seen = _Sample()
         return total, fault
 
     @one_thread()
     def _watch(self) -> None:
+        self._longest_watched = max(self._longest_watched, self._seen.longest)
         faults, self._seen = self._entrants.watch(self._seen.spread(), self._history), _Sample()
         for source in [it for it in faults if it not in self._state.set_aside]:
             self.set_aside(source, faults[source])
@@ -139,6 +146,8 @@ class _Sample:
 
     def __init__(self) -> None:
         self.observations: list[Observation] = []
+        self.longest = 0
+        """The steps of the longest episode in it."""
         self._count, self._stride = 0, 1
 
     def add(self, observation: Observation) -> None:
