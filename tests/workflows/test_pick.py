@@ -65,14 +65,13 @@ def test_all_policies_act_on_what_a_late_long_episode_reached():
             self.left = 3 if len(self.seeds) == 8 else 1
             return np.zeros(1), {}
 
-    furthest = dict.fromkeys(np.linspace(-2, 2, 30), 0)
+        def step(self, action):
+            return np.full(1, 0.25), *super().step(action)[1:]
 
-    def act(x, observation):
-        furthest[x] = max(furthest[x], observation[0])
-        return [x]
-
-    sp.pick({x: partial(act, x) for x in furthest}, Gated(), episodes=9)
-    assert min(furthest.values()) > 0
+    shown = {x: [] for x in np.linspace(-2, 2, 30)}
+    policies = {x: lambda seen, x=x: shown[x].append(seen[0]) or [x] for x in shown}
+    sp.pick(policies, Gated(), episodes=9)
+    assert all(0.25 in seen for seen in shown.values())
 
 
 def test_policies_that_fail_are_named_and_set_aside(caplog):

@@ -61,7 +61,7 @@ class Returns:
         if not self.blown:
             return returns
         rest, places = returns[~blown], np.argsort(np.argsort(-self._mean(returns))) / len(first)
-        return np.where(blown, rest.min() - np.ptp(rest) * (1 + places[self._row]), returns)
+        return np.where(blown, rest.min() - np.ptp(rest) * places[self._row], returns)
 
     def _describe(self, returns: np.ndarray, first: np.ndarray) -> None:
         self.spread = float(returns.std()) if len(returns) else 0.0
