@@ -87,3 +87,15 @@ def test_a_race_of_nothing_but_copies_ends_unless_returns_tie():
     returns = np.random.default_rng(0).normal(size=80)
     assert spent(returns) < 60
     assert spent(np.sign(returns)) == 80
+
+
+def test_one_fall_does_not_make_a_race_sure_that_its_policy_is_still_ahead():
+    """The first falls on the seeds 2, 10, 18, ..., and so only ties the steady second."""
+    planner = Planner(3, 0)
+
+    def play(policy):
+        return [10 - 80 * (planner.counts[0] % 8 == 2), 0, -5][policy]
+
+    picked(planner, 60, play)
+    assert len(planner.played) == 60
+    assert planner.standings().chance_best[0] < 0.9

@@ -20,18 +20,5 @@ def test_a_fall_is_a_policys_own_until_a_rival_falls_on_that_seed_too():
     before = [(0, 5), (1, 3), (0, 5), (1, 3), (0, -85)]
     alone, confirmed = race(*before), race(*before, (1, -87))
     assert alone.means[0] == pytest.approx(-25) and alone.means[1] > 0
+    assert (alone.fallen, confirmed.fallen) == (0, None)
     assert confirmed.means == pytest.approx([-25, -27], abs=1e-3)
-
-
-def test_successes_and_failures_leap_by_their_whole_deviation():
-    assert race((0, 1), (0, 0), (1, 1), (2, 1)).leap == pytest.approx(np.std([1, 0, 1, 1]))
-
-
-def test_a_continuum_hardly_leaps():
-    returns = race(*((0, it) for it in range(100)))
-    assert returns.leap < 0.03 * returns.spread
-
-
-@pytest.mark.parametrize("bad", [[(2, -100), (3, -100)], [(2, -100), (2, -1e6)]])
-def test_policies_that_are_always_bad_make_no_leap(bad):
-    assert race((0, 0), (1, -1), (0, 0), *bad).leap == 0

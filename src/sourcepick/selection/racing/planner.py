@@ -70,7 +70,7 @@ class Planner:
     def ask(self) -> int | None:
         """The same policy until its return is told, or None when the race is sure of its pick."""
         if not self.queue and self.running.any() and not self.sure():
-            self.queue = [self.leader()] if self._leader_is_due() else self._plan(self._planning_belief())
+            self.queue = self._due() or self._plan(self._planning_belief())
         return self.queue[0] if self.queue else None
 
     def tell(self, policy: int, episode_return: float) -> None:
@@ -89,8 +89,7 @@ class Planner:
         if self._belief is None:
             self._summary = returns = Returns(np.array(self.played, int), np.array(self.returns))
             if self.returns:
-                least = max(returns.luck, self.settings.leap_width * returns.leap)
-                self._warp = fit_warp(returns.means, least)
+                self._warp = fit_warp(returns.means, least=returns.luck)
             seen = returns.measurements(self._warp, self.settings)
             most_played = np.lexsort((self._ties[seen.policy], -self.counts[seen.policy]))
             hypotheses = allowing_for(returns, self._hypotheses, self._typical, self.settings)
@@ -107,6 +106,8 @@ class Planner:
             return False
         if self.running.sum() == 1:
             return True
+        if self._due():
+            return False
         if not np.ptp(self.returns):  # rewards may be rare
             return False
         if len(contenders := self._contenders(self.belief)) == 1:  # all the others are copies
@@ -157,12 +158,18 @@ class Planner:
         best = np.lexsort((self._ties[policies], -gains.round(6)))[: 1 + len(seen) // WEIGHED]
         return np.repeat(policies[best], episodes[best]).tolist()
 
-    def _leader_is_due(self) -> bool:
-        """The knowledge gradient takes returns for normal, so it sees no worth in looking for a rare disaster."""
-        settings, played = self.settings, len(self.played)
+    def _due(self) -> list[int]:
+        """A replay that the knowledge gradient would not ask for, as it takes returns for normal and expects no falls.
+
+        The leader has its share of the episodes. After a fall, the best other policy plays until it has met that seed.
+        """
+        settings, played, order = self.settings, len(self.played), self._by(self.belief.mean).tolist()
         if played < len(self.counts) <= settings.few or self._steady():
-            return False
-        return 0 < self.counts[self.leader()] < min(settings.leader_share * played, settings.proof)
+            return []
+        if 0 < self.counts[order[0]] < min(settings.leader_share * played, settings.proof):
+            return order[:1]
+        fallen = self._summary.fallen
+        return [it for it in order if it != fallen][:1] if fallen in order else []
 
     def _steady(self) -> bool:
         returns = self._summary

@@ -37,9 +37,12 @@ class Returns:
         self.size = np.sum(round_of(self._counts - 1) + 1)
         """The number of measurements."""
         returns = self._without_blowups(returns, first)
-        self._describe(returns, first)
+        self._describe(returns)
 
-        returns = self._with_own_falls(returns, first)
+        falls = self._own_falls(returns, first)
+        self.fallen = int(self.played[self._row[falls.argmax()]]) if falls.any() else None
+        """The policy that has fallen on a seed that no other has played, if one has."""
+        returns = returns + self._centred(falls)
         shifts = returns - returns[first][self._row]  # so that equal returns have exactly that mean
         self.effects = np.zeros(self._counts.max(initial=0))
         """[seeds]"""
@@ -63,14 +66,13 @@ class Returns:
         rest, places = returns[~blown], np.argsort(np.argsort(-self._mean(returns))) / len(first)
         return np.where(blown, rest.min() - np.ptp(rest) * places[self._row], returns)
 
-    def _describe(self, returns: np.ndarray, first: np.ndarray) -> None:
+    def _describe(self, returns: np.ndarray) -> None:
         self.spread = float(returns.std()) if len(returns) else 0.0
         self.replay_spread = float(np.sqrt(np.sum(self._centred(returns) ** 2) / max(self.repeats, 1)))
         """The deviation of all returns, and that of each policy's about their own mean."""
         distinct = len(set(zip(self._row.tolist(), returns.tolist(), strict=True)))
         self.tied = (distinct - len(set(returns.tolist()))) / max(distinct, 1)
         """The share of returns that policies have in common, as at a ceiling. Their means then turn on rare events."""
-        self.leap = _leap(returns, first)
 
     def _mean(self, values: np.ndarray) -> np.ndarray:
         """[policies played], from [episodes]."""
@@ -79,19 +81,18 @@ class Returns:
     def _centred(self, values: np.ndarray) -> np.ndarray:
         return values - self._mean(values)[self._row]
 
-    def _with_own_falls(self, returns: np.ndarray, first: np.ndarray) -> np.ndarray:
-        """A fall on a seed that no other policy has played is spread over all of that policy's episodes.
+    def _own_falls(self, returns: np.ndarray, first: np.ndarray) -> np.ndarray:
+        """[episodes]: the depth of each fall on a seed that no other policy has played.
 
-        It would otherwise pass for the seed's bad luck, and be forgiven. A rival may yet show that it was.
+        It would pass for the seed's bad luck, and be forgiven. So it is spread over all of its policy's episodes.
         """
         if len(first) < 2:
-            return returns
+            return np.zeros(len(returns))
         second, most = np.argsort(self._counts)[-2:]
         own = np.sort(returns[self._row == most])
         median = own[len(own) // 2]
         floor = median - FALL * (own[-1] - median + usual_gap(returns[first]))
-        falls = np.maximum(floor - returns, 0) * (self._seed >= self._counts[second])
-        return returns + self._centred(falls)
+        return np.maximum(floor - returns, 0) * (self._seed >= self._counts[second])
 
     def _seed_effects(self, shifts: np.ndarray, firsts: np.ndarray) -> np.ndarray:
         """[seeds], about 0: the least-squares fit, in which policies that are far behind count for little.
@@ -130,20 +131,3 @@ class Returns:
             return np.ones(len(self.played))
         squares, usual = np.bincount(self._row, deviations**2), np.sum(deviations**2) / self.repeats
         return (settings.usual_episodes + squares / usual) / (settings.usual_episodes + self._counts - 1)
-
-
-def _leap(returns: np.ndarray, first: np.ndarray) -> float:
-    """The returns' deviation, times the share of their variance that comes from single steps between them.
-
-    That share is 1 for successes and failures, and near 0 for a continuum. A step d above a share F of the returns
-    gives d² F (1 − F). It counts if a policy that reached the upper half has been on both sides.
-    Each policy's ``returns`` start at ``first`` [policies].
-    """
-    if len(returns) < 3 or not np.ptp(returns):
-        return 0.0
-    ordered, below = np.sort(returns), np.arange(1, len(returns)) / len(returns)
-    lowest, highest = np.minimum.reduceat(returns, first), np.maximum.reduceat(returns, first)
-    good = highest >= ordered[len(ordered) // 2]
-    lowest, highest = np.sort(lowest[good]), np.sort(highest[good])
-    crossed = np.searchsorted(lowest, ordered[1:]) > np.searchsorted(highest, ordered[1:])
-    return float(np.sum(crossed * np.diff(ordered) ** 2 * below * (1 - below)) / returns.std())

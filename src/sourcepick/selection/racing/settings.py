@@ -45,8 +45,6 @@ class Settings:
     """A policy's noise is estimated as if it had also played so many episodes with the usual noise."""
     rare: float = 10.0
     """The variance of a rare turn, such as a fall, when it comes."""
-    leap_width: float = 2.0
-    """Where returns leap, as between a landing and a crash, the warp is at least so many leaps wide."""
 
     unseen: float = 0.9
     """Intervals reach lower by this share of a fall that has not shown yet, over the root of a policy's episodes."""
