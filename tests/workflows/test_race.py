@@ -184,3 +184,26 @@ def test_policies_that_only_seem_to_be_copies_are_told_apart():
     actions = {name: [float(name >= 6) * name] for name in range(10)}
     race = sp.Race(range(10), episodes=30, actions=actions)
     assert run(race, lambda trial: noisy(trial, 0.1) - 20 * (trial.source >= 6)).source == 5
+
+
+def test_intervals_stay_between_failure_and_success():
+    def play(trial):
+        return float(np.random.default_rng([trial.source, trial.seed]).random() < trial.source / 5)
+
+    ranking = run(sp.Race(range(6), episodes=30), play).ranking
+    assert (ranking["low"].min(), ranking["high"].max()) == (0, 1)
+
+
+def test_a_few_very_bad_policies_do_not_make_the_others_differences_a_trifle():
+    choice = run(sp.Race(range(10), episodes=20), lambda trial: noisy(trial, 5) - 1e5 * (trial.source < 2))
+    assert choice.worth_more
+
+
+def test_a_lone_best_policy_among_ties_is_found_when_all_can_be_tried():
+    actions = {name: [name / 10] for name in range(30)}
+    for best in (3, 17, 28):
+        race = sp.Race(range(30), episodes=100, actions=actions)
+        assert (
+            run(race, lambda trial, best=best: min(trial.source // 10, 1) + 2 * (trial.source == best)).source
+            == best
+        )

@@ -2,11 +2,13 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sourcepick.report.style import HELPS, INK, MUTED, new_figure, short, styled
 
 SHOWN = 15
+FAR = 30
 
 
 @styled
@@ -32,6 +34,7 @@ def plot_race(ranking: pd.DataFrame, trials: pd.DataFrame) -> Figure:
     returns.set_yticks(rows, labels)
     returns.set(xlabel="Return", ylabel="Policy (episodes)", ylim=(len(shown) - 0.4, -0.6))
     returns.grid(axis="y", visible=False)
+    _leave_out_blowups(returns, shown)
 
     bars = chances.barh(rows, shown["chance_best"], 0.6, color=colours)
     chances.bar_label(bars, fmt="{:.0%}", padding=3)
@@ -44,3 +47,12 @@ def plot_race(ranking: pd.DataFrame, trials: pd.DataFrame) -> Figure:
     returns.set_title(f"{among}, after {len(trials):,} episodes")
     figure.legend(loc="outside lower center", ncols=3)
     return figure
+
+
+def _leave_out_blowups(axes: Axes, shown: pd.DataFrame) -> None:
+    """Returns far below the better half's intervals would squeeze those into a point."""
+    better = shown.head(1 + len(shown) // 2)
+    low, high = better["low"].min(), better["high"].max()
+    if low < high and axes.get_xlim()[0] < low - FAR * (high - low):
+        axes.set_xlim(low - (high - low), high + (high - low) / 4)
+        axes.set_xlabel("Return (some lie far to the left)")

@@ -12,7 +12,7 @@ from sourcepick.selection.racing.inference import Measurements
 from sourcepick.selection.racing.intervals import intervals, own_interval
 from sourcepick.selection.racing.returns import ROUNDS, Returns, round_of
 from sourcepick.selection.racing.settings import SETTINGS, Settings
-from sourcepick.selection.racing.warp import Warp, fit_warp
+from sourcepick.selection.racing.warp import Warp, fit_warp, usual_gap
 
 HOPEFUL = 300
 """The most policies that are given a chance of being best."""
@@ -32,7 +32,7 @@ class Standings:
     regret: float
     """How much more than the pick the best policy is expected to return. NaN until returns have differed."""
     worth_more: bool
-    """Whether that is more than a trifle beside a random pick's regret."""
+    """Whether that is more than a trifle beside the usual gap to the best policy."""
 
 
 class Planner:
@@ -70,7 +70,8 @@ class Planner:
     def ask(self) -> int | None:
         """The same policy until its return is told, or None when the race is sure of its pick."""
         if not self.queue and self.running.any() and not self.sure():
-            self.queue = self._due() or self._plan(self._planning_belief())
+            due = self._due()
+            self.queue = self._plan(self._planning_belief()) if due is None else [due]
         return self.queue[0] if self.queue else None
 
     def tell(self, policy: int, episode_return: float) -> None:
@@ -91,9 +92,10 @@ class Planner:
             if self.returns:
                 self._warp = fit_warp(returns.means, least=returns.luck)
             seen = returns.measurements(self._warp, self.settings)
-            most_played = np.lexsort((self._ties[seen.policy], -self.counts[seen.policy]))
+            # The first rounds of the most played come first: they show both noise and how policies differ.
+            telling = np.lexsort((self._ties[seen.policy], -self.counts[seen.policy], seen.seeds > 3))
             hypotheses = allowing_for(returns, self._hypotheses, self._typical, self.settings)
-            self._belief = Belief(hypotheses, seen.take(most_played), self.settings.kept)
+            self._belief = Belief(hypotheses, seen.take(telling), self.settings.kept)
         return self._belief
 
     def leader(self) -> int:
@@ -106,14 +108,14 @@ class Planner:
             return False
         if self.running.sum() == 1:
             return True
-        if self._due():
+        if self._fall_is_unmatched():
             return False
         if not np.ptp(self.returns):  # rewards may be rare
             return False
         if len(contenders := self._contenders(self.belief)) == 1:  # all the others are copies
             return True
         regret = np.exp(gradient.log_excess(*self.belief.gaps(contenders))).sum()
-        return bool(regret < self.settings.sure * (mean[leader] - mean[self.running].mean()))
+        return bool(regret < self.settings.sure * usual_gap(mean[self.running]))
 
     def standings(self) -> Standings:
         belief, rng = self.belief, np.random.default_rng(self._seed)
@@ -127,8 +129,10 @@ class Planner:
         estimate = self._warp.undo(belief.mean)
         low, high = intervals(belief, self._summary, self._warp, self.counts, self.settings, rng)
         best = self._warp.undo(belief.mean[order[0]] + np.mean(draws.max(1) - draws[:, 0]))
-        regret, of_random = float(best - estimate[order[0]]), best - estimate[order].mean()
-        worth_more = bool(regret > self.settings.trifle * of_random and not self.sure())
+        regret = float(best - estimate[order[0]])
+        trifle = self.settings.trifle * usual_gap(np.r_[best, estimate[order[1:]]])
+        worth_more = bool(regret > trifle and not self.sure())
+        estimate, low, high = (it.clip(*self._summary.bounds()) for it in (estimate, low, high))
         for policy, returns in self._summary.blown.items():  # the model was not told how bad they are
             estimate[policy], low[policy], high[policy] = own_interval(returns)
         order = order[np.argsort(np.isin(order, list(self._summary.blown)), kind="stable")]
@@ -158,18 +162,33 @@ class Planner:
         best = np.lexsort((self._ties[policies], -gains.round(6)))[: 1 + len(seen) // WEIGHED]
         return np.repeat(policies[best], episodes[best]).tolist()
 
-    def _due(self) -> list[int]:
-        """A replay that the knowledge gradient would not ask for, as it takes returns for normal and expects no falls.
+    def _due(self) -> int | None:
+        """A policy that the knowledge gradient might not ask for, since it trusts the model and expects no falls."""
+        settings, returns, counts, played = self.settings, self._summary, self.counts, len(self.played)
+        hopeful = self._hopeful(self.belief)
+        leader, untried = int(hopeful[0]), hopeful[counts[hopeful] == 0]
+        if len(untried) and len(returns.played) < settings.fresh_share * played:
+            return int(untried[0])
+        if not played or played < len(counts) <= settings.few or self._steady():
+            return None
 
-        The leader has its share of the episodes. After a fall, the best other policy plays until it has met that seed.
-        """
-        settings, played, order = self.settings, len(self.played), self._by(self.belief.mean).tolist()
-        if played < len(self.counts) <= settings.few or self._steady():
-            return []
-        if 0 < self.counts[order[0]] < min(settings.leader_share * played, settings.proof):
-            return order[:1]
+        def short(policy: int, of: int) -> bool:
+            return self.running[policy] and 0 < counts[policy] < min(
+                settings.leader_share * of, settings.proof
+            )
+
+        highest = int(returns.played[returns.means.argmax()])  # which the model may take for mere luck
+        if short(highest, played - len(counts)):
+            return highest
+        if short(leader, played):
+            return leader
+        if self._fall_is_unmatched():
+            return next(int(it) for it in self._by(self.belief.mean) if it != returns.fallen)
+        return None
+
+    def _fall_is_unmatched(self) -> bool:
         fallen = self._summary.fallen
-        return [it for it in order if it != fallen][:1] if fallen in order else []
+        return fallen is not None and self.running[fallen] and self.running.sum() > 1
 
     def _steady(self) -> bool:
         returns = self._summary

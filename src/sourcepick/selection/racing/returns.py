@@ -37,6 +37,7 @@ class Returns:
         self.size = np.sum(round_of(self._counts - 1) + 1)
         """The number of measurements."""
         returns = self._without_blowups(returns, first)
+        self._returns = returns
         self._describe(returns)
 
         falls = self._own_falls(returns, first)
@@ -73,6 +74,16 @@ class Returns:
         distinct = len(set(zip(self._row.tolist(), returns.tolist(), strict=True)))
         self.tied = (distinct - len(set(returns.tolist()))) / max(distinct, 1)
         """The share of returns that policies have in common, as at a ceiling. Their means then turn on rare events."""
+
+    def bounds(self) -> tuple[float, float]:
+        """The floor and ceiling of returns, or infinities. Several policies must have met one, on several seeds."""
+
+        def met(bound: float) -> bool:
+            there = self._returns == bound
+            return bool(np.ptp(self._row[there]) and np.ptp(self._seed[there]))
+
+        floor, ceiling = self._returns.min(), self._returns.max()
+        return floor if met(floor) else -np.inf, ceiling if met(ceiling) else np.inf
 
     def _mean(self, values: np.ndarray) -> np.ndarray:
         """[policies played], from [episodes]."""

@@ -18,8 +18,10 @@ class Settings:
     """The leader is given this share of the episodes so far. What wins a few of them may still fail now and then."""
     proof: int = 10
     """But only up to so many. It also takes so many to be sure of a pick, or that another policy is a copy of it."""
+    fresh_share: float = 1 / 3
+    """While some policies are untried, at least this share of episodes try one. Likeness may have misjudged them."""
     few: int = 16
-    """So few policies may first use as many episodes as there are of them."""
+    """Among so few policies, no replay is due until there have been as many episodes."""
     steady: float = 0.003
     """No share is due while replays deviate by less than this part of the usual gap to the best policy."""
     steady_proof: int = 4
@@ -63,7 +65,7 @@ class Settings:
     """The log of this task's noise over that of earlier races."""
 
     sure: float = 0.001
-    """A race ends when the pick's expected regret is below this share of a random pick's."""
+    """A race ends when the pick's expected regret is below this share of the usual gap to the best policy."""
     trifle: float = 0.01
     """More episodes are worth it while that share is above this."""
 

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+WIDTHS = (0.1, 0.3, 1.0, 3.0, 10.0)
+"""Those to choose from, in usual gaps. Only a narrow one tells quiet policies apart beside a few far worse."""
+
 
 @dataclass(frozen=True)
 class Warp:
@@ -27,9 +30,18 @@ class Warp:
 
 
 def fit_warp(means: np.ndarray, least: float = 0.0) -> Warp:
-    """From the best of [policies] mean returns, and as wide as the usual gap to it, or ``least`` if that is more."""
-    top = means.max()
-    return Warp(top, max(least, usual_gap(np.unique(means))) or abs(top) or 1.0)
+    """The warp, at ``least`` so wide, under which [policies] mean returns are likeliest to be normal."""
+    means = np.unique(means)  # ties, as at a ceiling, would always favour the narrowest
+    top, gap = means.max(), usual_gap(means)
+    if not gap:
+        return Warp(top, least or abs(top) or 1.0)
+
+    def log_posterior(width: float) -> float:
+        warp = Warp(top, width)
+        likelihood = np.log(warp.slope(means)).sum() - len(means) * np.log(warp(means).std())
+        return likelihood - np.log(width / gap) ** 2 / 2
+
+    return Warp(top, max(least, max((share * gap for share in WIDTHS), key=log_posterior)))
 
 
 def usual_gap(means: np.ndarray) -> float:
