@@ -18,6 +18,7 @@ from racing_replays import MOST, each_alike, episodes_of, halving, race, results
 from sourcepick.core.statistics import mean_interval
 from sourcepick.selection.racing.behaviour import action_distances
 from sourcepick.selection.racing.planner import Planner
+from sourcepick.selection.racing.standings import standings
 
 BUDGETS = (10, 20, 30, 50)
 EARLIER = 10
@@ -27,14 +28,14 @@ SEED = 1_000_000
 
 
 def judged(family: Played, task: int, planner: Planner) -> dict[str, float]:
-    true, standings = family.returns[task].mean(1), planner.standings()
-    pick, held = standings.order[0], (standings.low <= true) & (true <= standings.high)
-    held = np.where(np.isnan(standings.low), np.nan, held)
+    true, found = family.returns[task].mean(1), standings(planner)
+    pick, held = found.order[0], (found.low <= true) & (true <= found.high)
+    held = np.where(np.isnan(found.low), np.nan, held)
     return {
         "regret": regrets(family)[task, pick],
         "held": np.nan if np.isnan(held).all() else np.nanmean(held),
         "pick held": held[pick],
-        "chance": standings.chance_best[pick],
+        "chance": found.chance_best[pick],
         "best": (true[pick] == true.max()) / np.sum(true == true.max()),
     }
 

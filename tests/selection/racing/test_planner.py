@@ -8,6 +8,7 @@ from sourcepick.selection.racing.blowups import blown_up
 from sourcepick.selection.racing.hypotheses import Prior
 from sourcepick.selection.racing.planner import Planner
 from sourcepick.selection.racing.settings import SETTINGS
+from sourcepick.selection.racing.standings import standings
 
 
 def picked(planner, episodes, play):
@@ -61,9 +62,9 @@ def test_blow_ups_do_not_hide_how_the_other_policies_differ(size, fallers, every
             return -size * rng.uniform(1, 2) if falls else rng.normal(skills[policy], 0.1)
 
         assert picked(planner, 30, play) == best
-        standings = planner.standings()
-        assert skills[best] - 2 < standings.low[best] < standings.high[best] < skills[best] + 2
-        assert all(standings.estimate[it] < -1e11 for it in fallers if planner.counts[it])
+        found = standings(planner)
+        assert skills[best] - 2 < found.low[best] < found.high[best] < skills[best] + 2
+        assert all(found.estimate[it] < -1e11 for it in fallers if planner.counts[it])
 
 
 def test_a_seed_on_which_all_blow_up_is_held_against_none():
@@ -98,4 +99,4 @@ def test_one_fall_does_not_make_a_race_sure_that_its_policy_is_still_ahead():
 
     picked(planner, 60, play)
     assert len(planner.played) == 60
-    assert planner.standings().chance_best[0] < 0.9
+    assert standings(planner).chance_best[0] < 0.9

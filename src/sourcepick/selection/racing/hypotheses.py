@@ -113,9 +113,8 @@ def allowing_for(
     luck = hypotheses.luck.copy()
     if returns.gap:
         luck[luck[:, ALL] > 1, ALL] *= np.clip(returns.luck / returns.gap, 1, np.sqrt(LEVEL / 10)) ** 2
-    unseen = returns.tied / (
-        2 + (returns.repeats / settings.proof) ** 2
-    )  # many replays would show a rare turn
+    # The chance of a rare turn, which many replays would have shown.
+    unseen = returns.tied / (2 + (returns.repeats / settings.proof) ** 2)
     means = hypotheses.means + settings.typical_when_tied * returns.tied**2 * typical
     return replace(hypotheses, means=means, luck=luck, noise=hypotheses.noise + settings.rare * unseen)
 

@@ -1,7 +1,6 @@
-"""The course of a race, on policies' numbers: which to play next, when to stop, and how they stand."""
+"""The course of a race, on policies' numbers: which to play next, and when to stop."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,30 +8,9 @@ from sourcepick.selection.racing import gradient, likeness
 from sourcepick.selection.racing.belief import WEIGHED, Belief
 from sourcepick.selection.racing.hypotheses import Prior, allowing_for, draw_hypotheses, without_priors
 from sourcepick.selection.racing.inference import Measurements
-from sourcepick.selection.racing.intervals import intervals, own_interval
 from sourcepick.selection.racing.returns import ROUNDS, Returns, round_of
 from sourcepick.selection.racing.settings import SETTINGS, Settings
 from sourcepick.selection.racing.warp import Warp, fit_warp, usual_gap
-
-HOPEFUL = 300
-"""The most policies that are given a chance of being best."""
-
-
-@dataclass(frozen=True)
-class Standings:
-    """Arrays are [P], in the units of returns."""
-
-    order: np.ndarray
-    """The numbers of the policies that are still in the race, best first."""
-    estimate: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-    """An 80% interval of the mean return."""
-    chance_best: np.ndarray
-    regret: float
-    """How much more than the pick the best policy is expected to return. NaN until returns have differed."""
-    worth_more: bool
-    """Whether that is more than a trifle beside the usual gap to the best policy."""
 
 
 class Planner:
@@ -52,8 +30,8 @@ class Planner:
         self.returns: list[float] = []
         self.queue: list[int] = []
         self.counts, self.running = np.zeros(count, int), np.ones(count, bool)
-        self._seed, self._ties = seed, np.random.default_rng(seed).random(count)
-        self._warp = Warp()
+        self.seed, self._ties = seed, np.random.default_rng(seed).random(count)
+        self.warp = Warp()
         self.set_likeness(apart)
 
     def set_likeness(self, apart: np.ndarray | None) -> None:
@@ -87,11 +65,12 @@ class Planner:
 
     @property
     def belief(self) -> Belief:
+        """Reading it also brings ``summary`` and ``warp`` up to date."""
         if self._belief is None:
-            self._summary = returns = Returns(np.array(self.played, int), np.array(self.returns))
+            self.summary = returns = Returns(np.array(self.played, int), np.array(self.returns))
             if self.returns:
-                self._warp = fit_warp(returns.means, least=returns.luck)
-            seen = returns.measurements(self._warp, self.settings)
+                self.warp = fit_warp(returns.means, least=returns.luck)
+            seen = returns.measurements(self.warp, self.settings)
             # The first rounds of the most played come first: they show both noise and how policies differ.
             telling = np.lexsort((self._ties[seen.policy], -self.counts[seen.policy], seen.seeds > 3))
             hypotheses = allowing_for(returns, self._hypotheses, self._typical, self.settings)
@@ -99,7 +78,18 @@ class Planner:
         return self._belief
 
     def leader(self) -> int:
-        return int(self._by(self.belief.mean)[0])
+        return int(self.ranked(self.belief.mean)[0])
+
+    def ranked(self, scores: np.ndarray) -> np.ndarray:
+        """The policies that are still in the race, highest score first. The seed settles ties."""
+        order = np.lexsort((self._ties, -scores.round(6)))
+        return order[self.running[order]]
+
+    def hopeful(self, belief: Belief) -> np.ndarray:
+        """The leader, then the others by how high they could be."""
+        hopes = belief.mean + 2 * belief.deviation
+        hopes[self.ranked(belief.mean)[0]] = np.inf
+        return self.ranked(hopes)
 
     def sure(self) -> bool:
         """Whether the pick's expected regret, at most Σ_j E (f_j − f_pick)⁺, is negligible."""
@@ -116,27 +106,6 @@ class Planner:
             return True
         regret = np.exp(gradient.log_excess(*self.belief.gaps(contenders))).sum()
         return bool(regret < self.settings.sure * usual_gap(mean[self.running]))
-
-    def standings(self) -> Standings:
-        belief, rng = self.belief, np.random.default_rng(self._seed)
-        order, hopeful = self._by(belief.mean), self._hopeful(belief)[:HOPEFUL]
-        draws = belief.draws(hopeful, rng)
-        chance = np.bincount(hopeful[draws.argmax(1)], minlength=len(self.counts)) / len(draws)
-        if len(set(self.returns)) < 2:  # nothing gives the scale
-            estimate = np.where(self.counts > 0, self._warp.top, np.nan)
-            repeated = np.where(self.counts > 1, self._warp.top, np.nan)
-            return Standings(order, estimate, repeated, repeated, chance, np.nan, len(order) > 1)
-        estimate = self._warp.undo(belief.mean)
-        low, high = intervals(belief, self._summary, self._warp, self.counts, self.settings, rng)
-        best = self._warp.undo(belief.mean[order[0]] + np.mean(draws.max(1) - draws[:, 0]))
-        regret = float(best - estimate[order[0]])
-        trifle = self.settings.trifle * usual_gap(np.r_[best, estimate[order[1:]]])
-        worth_more = bool(regret > trifle and not self.sure())
-        estimate, low, high = (it.clip(*self._summary.bounds()) for it in (estimate, low, high))
-        for policy, returns in self._summary.blown.items():  # the model was not told how bad they are
-            estimate[policy], low[policy], high[policy] = own_interval(returns)
-        order = order[np.argsort(np.isin(order, list(self._summary.blown)), kind="stable")]
-        return Standings(order, estimate, low, high, chance, regret, worth_more)
 
     def _planning_belief(self) -> Belief:
         belief, played = self.belief, len(self.played)
@@ -164,8 +133,8 @@ class Planner:
 
     def _due(self) -> int | None:
         """A policy that the knowledge gradient might not ask for, since it trusts the model and expects no falls."""
-        settings, returns, counts, played = self.settings, self._summary, self.counts, len(self.played)
-        hopeful = self._hopeful(self.belief)
+        settings, returns, counts, played = self.settings, self.summary, self.counts, len(self.played)
+        hopeful = self.hopeful(self.belief)
         leader, untried = int(hopeful[0]), hopeful[counts[hopeful] == 0]
         if len(untried) and len(returns.played) < settings.fresh_share * played:
             return int(untried[0])
@@ -173,9 +142,8 @@ class Planner:
             return None
 
         def short(policy: int, of: int) -> bool:
-            return self.running[policy] and 0 < counts[policy] < min(
-                settings.leader_share * of, settings.proof
-            )
+            share = min(settings.leader_share * of, settings.proof)
+            return self.running[policy] and 0 < counts[policy] < share
 
         highest = int(returns.played[returns.means.argmax()])  # which the model may take for mere luck
         if short(highest, played - len(counts)):
@@ -183,32 +151,21 @@ class Planner:
         if short(leader, played):
             return leader
         if self._fall_is_unmatched():
-            return next(int(it) for it in self._by(self.belief.mean) if it != returns.fallen)
+            return next(int(it) for it in self.ranked(self.belief.mean) if it != returns.fallen)
         return None
 
     def _fall_is_unmatched(self) -> bool:
-        fallen = self._summary.fallen
+        fallen = self.summary.fallen
         return fallen is not None and self.running[fallen] and self.running.sum() > 1
 
     def _steady(self) -> bool:
-        returns = self._summary
+        returns = self.summary
         quiet = returns.replay_spread < self.settings.steady * returns.gap
         return quiet and returns.repeats > 0 and not returns.tied
 
-    def _by(self, scores: np.ndarray) -> np.ndarray:
-        """The policies that are still in the race, highest score first. The seed settles ties."""
-        order = np.lexsort((self._ties, -scores.round(6)))
-        return order[self.running[order]]
-
-    def _hopeful(self, belief: Belief) -> np.ndarray:
-        """The leader, then the others by how high they could be."""
-        hopes = belief.mean + 2 * belief.deviation
-        hopes[self._by(belief.mean)[0]] = np.inf
-        return self._by(hopes)
-
     def _contenders(self, belief: Belief) -> np.ndarray:
         """The leader, and the most hopeful of those that are not copies of it."""
-        leader, *others = self._hopeful(belief)[: self.settings.contenders].tolist()
+        leader, *others = self.hopeful(belief)[: self.settings.contenders].tolist()
         return np.array([leader, *(it for it in others if not self._copies(it, leader))])
 
     def _copies(self, policy: int, other: int) -> bool:

@@ -22,6 +22,7 @@ from sourcepick.files.history import Episode, History, RaceRecord, new_race_name
 from sourcepick.files.races import RaceState, read_race, write_race
 from sourcepick.selection.racing.hypotheses import Prior
 from sourcepick.selection.racing.planner import Planner
+from sourcepick.selection.racing.standings import standings
 from sourcepick.workflows.racing.choice import Choice
 from sourcepick.workflows.racing.entrants import Entrants, Policies
 from sourcepick.workflows.racing.inputs import read_estimates, read_policies
@@ -190,26 +191,24 @@ class Race:
         state, planner = self._state, self._planner
         if not planner.running.any():
             raise self._entrants.none_left(state.set_aside)
-        standings = planner.standings()
+        found = standings(planner)
         trials = pd.DataFrame(state.trials, columns=["source", "seed", "return"]).astype({"return": float})
-        order, keys = standings.order, self._entrants.keys
+        order, keys = found.order, self._entrants.keys
         names = pd.Series(self._entrants.names)[order]
         ranking = pd.DataFrame(
             {
                 "source": [keys[name] for name in names],
                 "episodes": planner.counts[order],
-                "mean_return": standings.estimate[order],
-                "low": standings.low[order],
-                "high": standings.high[order],
-                "chance_best": standings.chance_best[order],
+                "mean_return": found.estimate[order],
+                "low": found.low[order],
+                "high": found.high[order],
+                "chance_best": found.chance_best[order],
                 "observed": trials.groupby("source")["return"].mean().reindex(names).to_numpy(),
             }
         )
         source, policy = keys[names.iloc[0]], self._entrants.given[names.iloc[0]]
         trials["source"] = trials["source"].map(keys)
-        return Choice(
-            source, policy, ranking, trials, dict(state.set_aside), standings.regret, standings.worth_more
-        )
+        return Choice(source, policy, ranking, trials, dict(state.set_aside), found.regret, found.worth_more)
 
     def save(self, path: str | Path) -> None:
         """Write the race to a file of arrays and JSON, from which ``Race.load`` takes it up."""
