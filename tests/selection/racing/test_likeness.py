@@ -18,7 +18,7 @@ def test_for_squares_the_tilt_is_the_linear_kernel_and_the_bowl_is_about_the_mea
     assert likeness.typicality(APART, SQUARED) == pytest.approx(zscore(-squares))
 
 
-def test_the_kernel_is_a_covariance_with_a_mean_variance_of_one():
+def test_the_kernel_is_a_covariance_with_a_known_mean_variance():
     kernel = likeness.alike(APART, SETTINGS)
     assert np.linalg.eigvalsh(kernel).min() > 0
-    assert np.diag(kernel).mean() == pytest.approx(1)
+    assert np.diag(kernel).mean() == pytest.approx(1 + SETTINGS.typical_doubt**2)

@@ -23,8 +23,10 @@ def tilt(apart: np.ndarray, settings: Settings) -> np.ndarray:
 
 
 def alike(apart: np.ndarray, settings: Settings) -> np.ndarray:
-    """[P, P]: the kernel of what policies share with those that act like them: a tilt, and a smooth rest."""
-    return settings.tilted * tilt(apart, settings) + (1 - settings.tilted) * matern(apart)
+    """[P, P]: the kernel of what policies share with their like: a tilt, a smooth rest, and the bowl's depth."""
+    depth = settings.typical_doubt * typicality(apart, settings)
+    shape = settings.tilted * tilt(apart, settings) + (1 - settings.tilted) * matern(apart)
+    return shape + np.outer(depth, depth)
 
 
 def standard_scores(values: np.ndarray) -> np.ndarray:
