@@ -33,7 +33,7 @@ class Settings:
     """The share of what like policies have in common that follows from where that best way lies."""
     typical: float = 0.28
     """The slope of returns on how typically a policy acts. Where the best action is a compromise, outliers are poor."""
-    typical_doubt: float = 0.27
+    typical_doubt: float = 0.2
     """The deviation of that slope, for in some families the outliers are best."""
     typical_when_tied: float = 1.2
     """What is added to the slope where returns tie, since what little tells them apart often favours the reckless."""
