@@ -188,12 +188,3 @@ def test_every_way_of_writing_no_value(read, blank):
 )
 def test_summaries_at_the_foot_are_left_out_but_categories_stay(read, text, rows):
     assert len(read(text).without_summaries().rows) == rows
-
-
-@pytest.mark.parametrize(
-    ("name", "saved", "said"),
-    [("Zürich", "utf-8", "cp1252"), ("Zürich", "cp1252", "cp1252"), ("茅", "gbk", "gbk")],
-)
-def test_one_encoding_serves_a_spreadsheet_and_a_file_in_utf8(read, name, saved, said):
-    sheet = read(f"task,mass\n{name},1\n".encode(saved), encoding=said)
-    assert sheet.frame()["task"].tolist() == [name]

@@ -39,7 +39,7 @@ def read_grid(path: Path, expect: Sequence[str], encoding: str, worksheet: str |
             case ".gz" | ".bz2" | ".xz" | ".zst" | ".zip" | ".7z":
                 raise InputError(f"{path} is compressed. Unpack it, and give the file that it holds.")
             case _:
-                return _read_text(path, expect, "utf-8" if _is_utf8(path, encoding) else encoding)
+                return _read_text(path, expect, encoding)
     except UnicodeError as error:
         raise InputError(
             f"{path} is not {encoding} text. Save it as CSV UTF-8, or read it with --encoding "
@@ -103,18 +103,6 @@ def _cells(book: Any, name: str, merges: bool) -> list[list[Any]]:
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]
     return rows
-
-
-def _is_utf8(path: Path, said: str) -> bool:
-    """One option serves all of a command's files, though perhaps only one came from a spreadsheet.
-
-    Text with accents in a code page such as cp1252 is all but never valid UTF-8. That cannot be said of GBK.
-    """
-    if said == "utf-8" or len("é".encode().decode(said, "replace")) != 2:
-        return False
-    with suppress(UnicodeError):
-        return not path.read_bytes().decode().isascii()
-    return False
 
 
 def _read_text(path: Path, expect: Sequence[str], encoding: str) -> Grid:

@@ -4,7 +4,6 @@ import io
 import json
 import sqlite3
 import time
-import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -188,11 +187,5 @@ def unpack_returns(packed: Sequence[bytes]) -> np.ndarray:
 def _pack(kept: Kept) -> bytes:
     buffer = io.BytesIO()
     arrays: dict[str, Any] = dict(kept.weights)
-    np.savez(buffer, allow_pickle=False, **arrays)
-    # A network's weights hardly shrink, and deflating them is slow. A table of mostly zeros shrinks much.
-    packed = buffer.getvalue()
-    sample = b"".join(packed[start : start + 1024] for start in range(0, len(packed), 1 + len(packed) // 16))
-    if len(zlib.compress(sample, 1)) > 0.75 * len(sample):
-        return packed
-    np.savez_compressed(buffer := io.BytesIO(), allow_pickle=False, **arrays)
+    np.savez_compressed(buffer, allow_pickle=False, **arrays)
     return buffer.getvalue()
