@@ -5,6 +5,7 @@ import sourcepick as sp
 from sourcepick import InputError
 from sourcepick.files.history import BATCHES, BEHAVIOUR, History, RaceRecord
 from sourcepick.selection.evidence import weigh_evidence
+from sourcepick.selection.racing.likeness import places
 
 
 def record(fingerprint="x"):
@@ -59,7 +60,7 @@ def aiming(folder, seed, *, informative=True):
     rng, history = np.random.default_rng(seed), History(folder)
     aims = dict(zip(map("at {}".format, range(60)), np.linspace(-1, 1, 60), strict=True))
     points = np.array(list(aims.values()))
-    history.enter(dict.fromkeys(aims, "x"), np.abs(points[:, None] - points))
+    history.enter(dict.fromkeys(aims, "x"), places(np.abs(points[:, None] - points), 3))
     for goal, names in zip(np.linspace(-1, 1, 15), rng.permutation(list(aims)).reshape(15, 4), strict=True):
         episodes = [(it, 0, rng.normal(0, 0.05) - informative * abs(aims[it] - goal)) for it in names]
         race = RaceRecord(

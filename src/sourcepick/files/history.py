@@ -113,14 +113,13 @@ class History:
     def observations(self) -> list[list[Observation]]:
         return [_unpacked(path) for path in sorted(self.folder.glob("observations/[!.]*.npz"))]
 
-    def enter(self, fingerprints: Mapping[str, str], apart: np.ndarray | None = None) -> None:
-        """Note that these are the policies now. ``apart`` [policies, policies] is how differently they act."""
-        places = None if apart is None else _places(apart).tolist()
+    def enter(self, fingerprints: Mapping[str, str], places: np.ndarray | None = None) -> None:
+        """Note that these are the policies now. ``places`` [policies, up to 3] say how they act."""
         with self._locked():
             index = self._index()
             index.fingerprints, index.latest = {**index.fingerprints, **fingerprints}, list(fingerprints)
-            if places:
-                index.behaviour = dict(zip(fingerprints, places, strict=True))
+            if places is not None:
+                index.behaviour = dict(zip(fingerprints, places.tolist(), strict=True))
             _write(self.folder / INDEX, index)
 
     def store(self, name: str, race: RaceRecord) -> None:
@@ -185,18 +184,6 @@ class History:
 
 def new_race_name() -> str:
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{secrets.token_hex(4)}"
-
-
-def _places(apart: np.ndarray) -> np.ndarray:
-    """[policies, up to 3]: their ranks, from 0 to 1, on the main axes of a multidimensional scaling.
-
-    The distances to at most 200 of them suffice for that. Ranks keep one odd policy from setting the scale.
-    """
-    squares = apart[:, :: 1 + len(apart) // 200] ** 2
-    squares = squares - squares.mean(0)
-    axes, sizes, _ = np.linalg.svd(squares - squares.mean(1, keepdims=True), full_matrices=False)
-    axes = axes[:, sizes > 1e-6 * sizes[0]][:, : len(BEHAVIOUR)]
-    return pd.DataFrame(axes).round(9).rank(pct=True).round(4).to_numpy()
 
 
 def _read(path: Path, kind: type[Stored]) -> Stored:

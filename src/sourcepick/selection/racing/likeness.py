@@ -6,6 +6,7 @@ square, so a lower power takes its place.
 """
 
 import numpy as np
+import pandas as pd
 
 from sourcepick.selection.kernels import matern
 from sourcepick.selection.racing.settings import Settings
@@ -27,6 +28,18 @@ def alike(apart: np.ndarray, settings: Settings) -> np.ndarray:
     depth = settings.typical_doubt * typicality(apart, settings)
     shape = settings.tilted * tilt(apart, settings) + (1 - settings.tilted) * matern(apart)
     return shape + np.outer(depth, depth)
+
+
+def places(apart: np.ndarray, most: int) -> np.ndarray:
+    """[policies, up to ``most``]: their ranks, from 0 to 1, on the main axes of a multidimensional scaling.
+
+    The distances to at most 200 of them suffice for that. Ranks keep one odd policy from setting the scale.
+    """
+    squares = apart[:, :: 1 + len(apart) // 200] ** 2
+    squares = squares - squares.mean(0)
+    axes, sizes, _ = np.linalg.svd(squares - squares.mean(1, keepdims=True), full_matrices=False)
+    axes = axes[:, sizes > 1e-6 * sizes[0]][:, :most]
+    return pd.DataFrame(axes).round(9).rank(pct=True).round(4).to_numpy()
 
 
 def standard_scores(values: np.ndarray) -> np.ndarray:

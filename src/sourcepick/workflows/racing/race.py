@@ -18,9 +18,10 @@ from sourcepick.core.errors import InputError, unknown
 from sourcepick.core.policy import Observation
 from sourcepick.core.runtime.threads import one_thread
 from sourcepick.core.task import Attributes, as_attributes, parse_task
-from sourcepick.files.history import Episode, History, RaceRecord, new_race_name
+from sourcepick.files.history import BEHAVIOUR, Episode, History, RaceRecord, new_race_name
 from sourcepick.files.races import RaceState, read_race, write_race
 from sourcepick.selection.racing.hypotheses import Prior
+from sourcepick.selection.racing.likeness import places
 from sourcepick.selection.racing.planner import Planner
 from sourcepick.selection.racing.standings import standings
 from sourcepick.workflows.racing.choice import Choice
@@ -177,7 +178,10 @@ class Race:
         ]
         if self._history and state.trials:
             if not self._entered:
-                self._history.enter(state.fingerprints, self._planner.apart)
+                apart = self._planner.apart
+                self._history.enter(
+                    state.fingerprints, None if apart is None else places(apart, len(BEHAVIOUR))
+                )
                 self._entered = True
             played = {episode.source: state.fingerprints[episode.source] for episode in episodes}
             record = RaceRecord(
