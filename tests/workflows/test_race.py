@@ -207,3 +207,10 @@ def test_a_lone_best_policy_among_ties_is_found_when_all_can_be_tried():
             run(race, lambda trial, best=best: min(trial.source // 10, 1) + 2 * (trial.source == best)).source
             == best
         )
+
+
+def test_a_policy_that_blows_up_has_no_chance_among_noisy_ones():
+    ranking = run(
+        sp.Race(range(6), episodes=12), lambda trial: noisy(trial, 3) if trial.source else -1e12
+    ).ranking
+    assert ranking.iloc[-1][["source", "chance_best"]].tolist() == [0, 0]

@@ -32,7 +32,10 @@ class Standings:
 def standings(race: Planner) -> Standings:
     belief, rng = race.belief, np.random.default_rng(race.seed)
     returns, warp, counts = race.summary, race.warp, race.counts
-    order, hopeful = race.ranked(belief.mean), race.hopeful(belief)[:HOPEFUL]
+    order, blown = race.ranked(belief.mean), list(returns.blown)
+    order = order[np.argsort(np.isin(order, blown), kind="stable")]
+    rivals = race.hopeful(belief)
+    hopeful = np.r_[order[0], rivals[~np.isin(rivals, [order[0], *blown])]][:HOPEFUL]
     draws = belief.draws(hopeful, rng)
     chance = np.bincount(hopeful[draws.argmax(1)], minlength=len(counts)) / len(draws)
     if len(set(race.returns)) < 2:  # nothing gives the scale
@@ -48,5 +51,4 @@ def standings(race: Planner) -> Standings:
     estimate, low, high = (it.clip(*returns.bounds()) for it in (estimate, low, high))
     for policy, true_returns in returns.blown.items():  # the model was not told how bad they are
         estimate[policy], low[policy], high[policy] = own_interval(true_returns)
-    order = order[np.argsort(np.isin(order, list(returns.blown)), kind="stable")]
     return Standings(order, estimate, low, high, chance, regret, bool(regret > trifle and not race.sure()))
