@@ -7,8 +7,9 @@ import gymnasium
 import numpy as np
 
 from sourcepick.core.compiled import RUNNING, CompiledGame, call_reset, call_step
+from sourcepick.core.runtime.memory import aligned_zeros
 from sourcepick.families.pacman.engine import rules
-from sourcepick.families.pacman.engine.records import FEATURES, GAME, GHOST_TYPES, blank
+from sourcepick.families.pacman.engine.records import FEATURES, GAME, GHOST_TYPES
 from sourcepick.families.pacman.engine.tables import build_tables
 from sourcepick.families.pacman.maze import MOVES, Maze
 
@@ -26,7 +27,7 @@ class PacManEnv(gymnasium.Env):
         self, maze: Maze, ghost_type: str, slowdown: int, ghosts: int, render_mode: str | None = None
     ) -> None:
         self.maze, self.render_mode, self._heading = maze, render_mode, 1
-        self._attach(blank(GAME))
+        self._attach(aligned_zeros(1, GAME))
         self.game["ghost_type"] = GHOST_TYPES.index(ghost_type)
         self.game["slowdown"], self.game["ghost_count"] = slowdown, ghosts
 

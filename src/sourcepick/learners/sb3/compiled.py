@@ -8,6 +8,7 @@ from numba import config, types
 from sourcepick.core.compiled import inline, kernel
 from sourcepick.core.learner import Weights
 from sourcepick.core.policy import Action, Observation
+from sourcepick.core.runtime.memory import aligned_zeros
 from sourcepick.learners.sb3.actor import Actor
 from sourcepick.learners.sb3.architecture import Architecture
 
@@ -31,10 +32,10 @@ class CompiledActor(Actor):
         """Whether the kernel's outputs are actions. Wider bounds, rounded to float32, could lie outside the space."""
         self._network = (
             np.array(self._scaling or unscaled, float),
-            np.concatenate(parts, out=_aligned(sum(map(len, parts)))),
+            np.concatenate(parts, out=aligned_zeros(sum(map(len, parts)), f32)),
             np.array(widths, np.int64),
             _KINDS.index(self._activation),
-            _aligned(2 * max(widths)).reshape(2, -1),
+            aligned_zeros(2 * max(widths), f32).reshape(2, -1),
             np.zeros(max(widths), u64),
             float(self._limit or np.inf) if self._decided and self._squashed else 0.0,
             np.array(self._bounds if self._decided else unscaled[2:, :1].repeat(outputs, 1), f32),
@@ -54,12 +55,6 @@ class CompiledActor(Actor):
         outputs = np.empty((len(features), self._outputs.size), f32)
         _forward(features.ravel(), outputs.ravel(), *self._network)
         return self._shaped(outputs if self._decided else self._decide(outputs), (len(features),))
-
-
-def _aligned(size: int) -> np.ndarray:
-    """Room that starts at a cache line: vector loads that straddle two take longer."""
-    room = np.empty(size + 16, f32)
-    return room[-room.ctypes.data % 64 // room.itemsize :][:size]
 
 
 @inline

@@ -40,15 +40,8 @@ _SEGMENTS = 4 * MAX_JUNCTIONS + 1  # one more, of no length, pads short walks
 _STRETCHES = _SEGMENTS // 2 + MAX_JUNCTIONS + 2 * MAX_POWER_PILLS
 _GATES = _SEGMENTS + 2 * MAX_POWER_PILLS
 _PLACES = 2 * MAX_NODES + 2 * MAX_JUNCTIONS + 1
-_CACHE_LINE = 64
 
 _INDEX, _STEPS, _BITS = np.uint16, np.int16, np.uint16
-
-
-def blank(record: np.dtype) -> np.ndarray:
-    """One record of zeros that starts on a cache line, so that no block of landmarks straddles two."""
-    memory = np.zeros(record.itemsize + _CACHE_LINE, np.uint8)
-    return np.ndarray(1, record, memory, -memory.ctypes.data % _CACHE_LINE)
 
 
 def _record(**fields: Any) -> np.dtype:

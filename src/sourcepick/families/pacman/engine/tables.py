@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
+from sourcepick.core.runtime.memory import aligned_zeros
 from sourcepick.families.pacman.engine import records
 from sourcepick.families.pacman.engine.records import HORIZON, LANES, MAX_GHOSTS, NO_PLACE
 from sourcepick.families.pacman.maze import Maze, Routes
@@ -15,7 +16,7 @@ from sourcepick.families.pacman.maze import Maze, Routes
 @lru_cache(maxsize=16)
 def build_tables(maze: Maze) -> np.ndarray:
     """One ``records.TABLES`` record."""
-    array = records.blank(records.TABLES)
+    array = aligned_zeros(1, records.TABLES)
     tables, routes = array[0], maze.routes
     # Ghosts move, so the columns of their landmarks hold nothing of use.
     landmarks = [*[maze.exit] * MAX_GHOSTS, *maze.power_pills.tolist(), *maze.junctions.tolist()]
