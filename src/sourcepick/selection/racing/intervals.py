@@ -8,6 +8,7 @@ seeds were, and that about bad episodes that have not shown yet.
 import numpy as np
 from scipy.special import stdtrit
 
+from sourcepick.core.statistics import mean_interval
 from sourcepick.selection.racing.belief import Belief
 from sourcepick.selection.racing.returns import Returns
 from sourcepick.selection.racing.settings import Settings
@@ -38,9 +39,8 @@ def intervals(
 
 def own_interval(returns: np.ndarray) -> tuple[float, float, float]:
     """The mean of one policy's returns, and the ends of Student's interval. A single one is in doubt by its size."""
-    mean, count = returns.mean(), len(returns)
-    reach = stdtrit(count - 1, HIGH) * returns.std(ddof=1) / np.sqrt(count) if count > 1 else abs(mean)
-    return mean, mean - reach, mean + reach
+    mean, low, high = mean_interval(returns, HIGH - LOW)
+    return (mean, low, high) if len(returns) > 1 else (mean, mean - abs(mean), mean + abs(mean))
 
 
 def _unseen_fall(returns: Returns, settings: Settings) -> float:
